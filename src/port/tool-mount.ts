@@ -19,11 +19,14 @@ export interface ToolMount {
   call(call: MountedCall, options: { readonly signal: AbortSignal; readonly approved?: boolean }): Promise<ToolReply>;
 }
 
+/** What a tool does: only reads, changes data, runs a program, or acts on the world outside. */
+export type ToolPermission = "read" | "write" | "exec" | "external";
+
 export interface MountedTool {
   readonly name: string;
   readonly description: string;
   readonly inputSchema: JsonObject;
-  readonly permission: "read" | "write" | "external";
+  readonly permission: ToolPermission;
   readonly policy: "allow" | "ask" | "deny";
 }
 

@@ -1,1 +1,4 @@
-export {};
+export { checkAnswers, maskSecrets } from "./answers.ts";
+export { answerLabels, buildQuestions, type QuestionDraft } from "./build.ts";
+export { type Elicitation, type ElicitationResult, elicit } from "./elicit.ts";
+export { askPlanApproval } from "./plan.ts";

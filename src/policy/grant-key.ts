@@ -1,0 +1,32 @@
+import { createHash } from "node:crypto";
+import { posix } from "node:path";
+import type { ApprovalCall } from "../port/decisions.ts";
+import { EDIT_TOOLS, ExecInput, targetsOf } from "./targets.ts";
+
+/**
+ * What "allow for this thread" covers. Calls with the same key are: the same command in the same directory; any edits
+ * inside the project but outside `.git`; edits or reads of the same other files; any calls of the same other tool.
+ */
+export function grantKey(call: ApprovalCall, { root }: { readonly root: string }): string {
+  if (call.toolName === "exec") {
+    const exec = ExecInput.safeParse(call.input).data;
+    return `exec:${digest(exec?.command ? [exec.command.trim(), posix.resolve(root, exec.cwd ?? ".")] : call)}`;
+  }
+  const paths = targetsOf(call, root).flatMap((target) => (target.kind === "file" ? [target.path] : []));
+  if (paths.length === 0) return `tool:${call.toolName}`;
+
+  const access = EDIT_TOOLS.includes(call.toolName) ? "edit" : "read";
+  if (!paths.every((path) => path !== undefined)) return `${access}:${digest(call)}`;
+  const outside = new Set(paths.filter((path) => !isProjectFile(path, root)));
+  return `${access}:${outside.size === 0 ? "project" : digest([...outside].sort())}`;
+}
+
+/** What is written under `.git` can run as a hook. */
+function isProjectFile(path: string, root: string): boolean {
+  const names = posix.relative(root, path).split("/");
+  return !names.includes("..") && !names.includes(".git");
+}
+
+function digest(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("base64url");
+}
