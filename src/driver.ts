@@ -24,5 +24,6 @@ export * from "./port/usage.ts";
 export * from "./port/workspace.ts";
 export * from "./process/index.ts";
 export * from "./questions/index.ts";
+export * from "./tools/kit.ts";
 export * from "./turn/file-change.ts";
 export * from "./turn/output-limit.ts";
