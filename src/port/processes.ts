@@ -29,7 +29,7 @@ export interface ProcessSpec<Client> {
   readonly fingerprint?: unknown;
   /** Spawns the CLI and completes its handshake. If it throws, all that it spawned is ended. */
   start(scope: ProcessScope): Promise<Client>;
-  /** Asks the CLI to finish cleanly. It gets a few seconds; the whole tree is ended afterwards in any case. */
+  /** Asks the CLI to finish cleanly. The whole tree is ended as soon as this settles, or after three seconds. */
   stop?(client: Client): Promise<void>;
 }
 
@@ -45,7 +45,9 @@ export interface ProcessScope {
   broker(spec: BrokerSpec): Promise<BrokerGrant>;
   /** Keeps the process alive and its grants working, for work that outlasts a prompt. */
   hold(): Disposable;
-  /** Takes no new lease, and closes once the current ones end. */
+  /** Puts off reporting the CLI's exit until its output has been handled. `connectLines` and `connectRpc` call it. */
+  drainFirst(reading: Promise<unknown>): void;
+  /** Takes no new lease, and closes once it is neither leased nor held. A thread's next process waits for no hold. */
   retire(): void;
   /** Closes now, whoever is using it, and resolves when the whole tree is gone. */
   close(reason?: Failure): Promise<void>;
@@ -56,6 +58,8 @@ export interface AgentProcess {
   readonly stdout: Readable;
   /** Resolves with why it ended: its exit status and the tail of its stderr, or the reason it was closed for. */
   readonly exited: Promise<Failure>;
+  /** The last 8 KiB of its stderr so far, without colour codes. */
+  stderrTail(): string;
 }
 
 /** Keeps a process alive until disposed: `using lease = await processes.lease(spec)`. */
