@@ -1,0 +1,6 @@
+/** `agent-drover/testing`: a scripted model for running real agents without a key, and the conformance suite. */
+
+export { demoScript } from "./demo.ts";
+export { type ScriptedModel, type ScriptedModelOptions, startScriptedModel } from "./model/server.ts";
+export type * from "./model/types.ts";
+export type { AgentScripting, Gap, ScriptedCalls } from "./scripting.ts";
