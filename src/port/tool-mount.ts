@@ -27,6 +27,9 @@ export interface MountedTool {
   readonly description: string;
   readonly inputSchema: JsonObject;
   readonly permission: ToolPermission;
+  /** Whether it may run beside other calls, and whether a call that broke may be repeated. */
+  readonly parallel?: boolean;
+  readonly idempotent?: boolean;
   readonly policy: "allow" | "ask" | "deny";
 }
 

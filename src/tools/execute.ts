@@ -1,15 +1,15 @@
+import { randomUUID } from "node:crypto";
 import { abortable, onAbort } from "../port/abort.ts";
 import type { TurnChannel } from "../port/context.ts";
 import { messageOf } from "../port/errors.ts";
 import type { JsonObject } from "../port/json.ts";
 import { publicMessage } from "../port/public-message.ts";
-import { SECRET_MASK } from "../questions/answers.ts";
-import { answerLabels, buildQuestions } from "../questions/build.ts";
 import { DEFAULT_OUTPUT_LIMIT, limitText, limitValue, type OutputLimit } from "../turn/output-limit.ts";
 import { Countdown } from "./countdown.ts";
+import { ToolDialog } from "./dialog.ts";
 import type { ToolIdentity } from "./identity.ts";
 import { asToolResult } from "./result.ts";
-import type { Tool, ToolAnswers, ToolContext } from "./tool.ts";
+import type { Tool, ToolContext } from "./tool.ts";
 
 export interface ToolOutcome {
   readonly status: "completed" | "failed" | "cancelled";
@@ -63,32 +63,14 @@ async function run(tool: Tool, input: unknown, options: RunToolOptions): Promise
   const timeout = `${tool.name} did not finish within ${tool.timeoutMs} ms.`;
   using _cancelling = onAbort(options.signal, () => stop.abort(options.signal.reason));
   using countdown = new Countdown(tool.timeoutMs, () => stop.abort(new DOMException(timeout, "TimeoutError")));
-  // A card that the tool did not wait for must not outlive the call.
-  const ended = new AbortController();
-  const secrets: string[] = [];
-  const mask = (text: string): string => secrets.reduce((rest, secret) => rest.replaceAll(secret, SECRET_MASK), text);
-
+  using dialog = new ToolDialog(options, countdown);
   const context: ToolContext = {
     toolCallId,
     identity,
     signal,
-    progress: (text) => ended.signal.aborted || options.progress?.(limitText(mask(text), outputLimit)),
-    async ask({ message, questions: drafts }): Promise<ToolAnswers> {
-      if (!options.ask || ended.signal.aborted) return { status: "cancelled", reason: "Nobody can be asked." };
-      using _paused = countdown.pause();
-      const questions = buildQuestions(drafts);
-      const outcome = await options.ask(
-        { toolCallId, purpose: "question", message, questions },
-        { signal: ended.signal },
-      );
-      if (outcome.status !== "submitted") return outcome;
-      const answers = questions.map((question, index) => {
-        const labels = answerLabels(question, outcome.answers[index]);
-        if (question.secret) secrets.push(...labels.flatMap((label) => [JSON.stringify(label).slice(1, -1), label]));
-        return { questionId: question.id, ...outcome.answers[index], labels };
-      });
-      return { status: "submitted", answers };
-    },
+    ask: (card) => dialog.ask(card),
+    askCard: (card) => dialog.askCard(card),
+    progress: (text) => dialog.progress(limitText(dialog.mask(text), outputLimit)),
   };
   const next = async (index: number): Promise<unknown> => {
     signal.throwIfAborted();
@@ -97,14 +79,12 @@ async function run(tool: Tool, input: unknown, options: RunToolOptions): Promise
   };
 
   try {
-    return outcomeOf(await abortable(next(0), signal), outputLimit, secrets.length > 0 ? mask : undefined);
+    return outcomeOf(await abortable(next(0), signal), outputLimit, dialog);
   } catch (cause) {
     if (options.signal.aborted) return CANCELLED;
     if (signal.aborted) return { status: "failed", fault: "timeout", text: timeout, error: timeout };
-    const error = publicMessage(mask(messageOf(cause))) || `${tool.name} failed.`;
+    const error = publicMessage(dialog.mask(messageOf(cause))) || `${tool.name} failed.`;
     return { status: "failed", fault: "threw", text: error, error, cause };
-  } finally {
-    ended.abort("The call has ended.");
   }
 }
 
@@ -114,11 +94,11 @@ export const CANCELLED: ToolOutcome = {
   error: "The call was cancelled.",
 };
 
-function outcomeOf(returned: unknown, limit: OutputLimit, mask?: (text: string) => string): ToolOutcome {
+function outcomeOf(returned: unknown, limit: OutputLimit, dialog: ToolDialog): ToolOutcome {
   const { forModel, forUser = forModel, ref, metadata, silent, isError } = asToolResult(returned);
-  const said = silent && !isError ? "" : textOf(forModel);
-  const text = limitText(`${said || (isError ? "The call failed." : "Done.")}${ref ? `\n[ref: ${ref}]` : ""}`, limit);
-  const shown = (value: unknown): unknown => limitValue(mask ? masked(value, mask) : value, limit);
+  const said = (silent && !isError ? "" : textOf(forModel)) || (isError ? "The call failed." : "Done.");
+  const text = limitText(ref && !said.includes(ref) ? `${said}\n[ref: ${ref}]` : said, limit);
+  const shown = (value: unknown): unknown => limitValue(dialog.maskValue(value), limit);
   const result = {
     content: shown(forUser ?? ""),
     ...(ref && { ref: String(shown(ref)) }),
@@ -132,10 +112,6 @@ function textOf(value: unknown): string {
   return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
 }
 
-function masked(value: unknown, mask: (text: string) => string): unknown {
-  return JSON.parse(JSON.stringify(value), (_key, leaf: unknown) => {
-    if (typeof leaf !== "string" && typeof leaf !== "number") return leaf;
-    const hidden = mask(String(leaf));
-    return hidden === String(leaf) ? leaf : hidden;
-  });
+export function newToolCallId(): string {
+  return `call_${randomUUID()}`;
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Checked, compileJsonSchema, fromZod, isZod, jsonSchemaOf } from "../policy/schema.ts";
-import type { Answer, QuestionOutcome } from "../port/decisions.ts";
+import type { Answer, Questionnaire, QuestionOutcome } from "../port/decisions.ts";
 import { DroverError, messageOf } from "../port/errors.ts";
 import type { JsonObject } from "../port/json.ts";
 import type { ToolPermission } from "../port/tool-mount.ts";
@@ -34,6 +34,8 @@ export interface ToolContext {
   readonly signal: AbortSignal;
   /** Shows a card of questions, and waits for a person. */
   ask(card: { readonly message?: string; readonly questions: readonly QuestionDraft[] }): Promise<ToolAnswers>;
+  /** The same for a card that is already built, such as one with a `url`. */
+  askCard(card: Omit<Questionnaire, "toolCallId">): Promise<QuestionOutcome>;
   /** Shows people the next piece of the call's output. The model does not see it. */
   progress(text: string): void;
 }
@@ -57,6 +59,7 @@ export const ToolName = z
   .string()
   .regex(/^[\w-]+$/, "Expected letters, digits, `_` and `-`")
   .max(MAX_TOOL_NAME);
+export const Permission = z.enum(["read", "write", "exec", "external"] satisfies ToolPermission[]);
 export const ToolTimeout = z.int().positive().max(86_400_000);
 
 const callback = z.custom((value) => typeof value === "function", "Expected a function");
@@ -64,7 +67,7 @@ const Definition = z.strictObject({
   name: ToolName,
   description: z.string().trim().min(1),
   input: z.custom((value) => typeof value === "object" && value !== null, "Expected a schema").optional(),
-  permission: z.enum(["read", "write", "exec", "external"] satisfies ToolPermission[]),
+  permission: Permission,
   timeoutMs: ToolTimeout.optional(),
   parallel: z.boolean().optional(),
   idempotent: z.boolean().optional(),
@@ -105,4 +108,14 @@ export function defineTool<Input = JsonObject>(definition: ToolDefinition<Input>
     },
     run: (value, context) => definition.run(value as Input, context),
   };
+}
+
+/** Throws `invalid_config` if two tools have one name. */
+export function toolsByName(tools: readonly Tool[]): Map<string, Tool> {
+  const byName = new Map<string, Tool>();
+  for (const tool of tools) {
+    if (byName.has(tool.name)) throw new DroverError("invalid_config", `Two tools are named ${tool.name}.`);
+    byName.set(tool.name, tool);
+  }
+  return byName;
 }
