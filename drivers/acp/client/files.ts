@@ -1,0 +1,60 @@
+import { posix } from "node:path";
+import type { ReadTextFileResponse, WriteTextFileResponse } from "@agentclientprotocol/sdk";
+import { hasCode, messageOf, RpcError, type Workspace } from "agent-drover/driver";
+import type { z } from "zod";
+import { ErrorCodes, type ReadFileRequest, type WriteFileRequest } from "../wire.ts";
+import { type ClientRequest, clearAction } from "./action.ts";
+
+const MAX_FILE_BYTES = 8 * 1024 * 1024;
+
+/** The agent could read the file by itself, so a read is neither asked about nor reported. */
+export async function readTextFile(
+  { session }: ClientRequest,
+  { path, line = 1, limit = Number.POSITIVE_INFINITY }: z.infer<typeof ReadFileRequest>,
+): Promise<ReadTextFileResponse> {
+  const { workspace } = session.thread.agent;
+  const text = await readText(workspace, posix.resolve(workspace.root, path));
+  if (text === undefined) throw new RpcError(ErrorCodes.notFound, `Resource not found: ${path}`);
+  const first = Math.max(line, 1) - 1;
+  return {
+    content: text
+      .split(/(?<=\n)/)
+      .slice(first, first + limit)
+      .join(""),
+  };
+}
+
+export async function writeTextFile(
+  request: ClientRequest,
+  params: z.infer<typeof WriteFileRequest>,
+): Promise<WriteTextFileResponse> {
+  const { workspace } = request.session.thread.agent;
+  const [path, newText] = [posix.resolve(workspace.root, params.path), params.content];
+  const oldText = await readText(workspace, path);
+  const { finish } = await clearAction(request, { kind: "edit", content: [{ type: "diff", path, oldText, newText }] });
+  try {
+    await workspace.files.write(path, newText);
+  } catch (error) {
+    finish({ status: "failed", content: [{ type: "content", content: { type: "text", text: messageOf(error) } }] });
+    throw error;
+  }
+  finish({ status: "completed" });
+  return {};
+}
+
+/** Nothing for a missing file. */
+async function readText(workspace: Workspace, path: string): Promise<string | undefined> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of await workspace.files.read(path)) {
+      bytes += chunk.length;
+      if (bytes > MAX_FILE_BYTES) throw new RpcError(ErrorCodes.refused, `${path} is larger than 8 MiB.`);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    if (hasCode(error, "not_found")) return undefined;
+    throw error;
+  }
+  return Buffer.concat(chunks).toString();
+}

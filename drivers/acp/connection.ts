@@ -1,0 +1,137 @@
+import type { InitializeRequest } from "@agentclientprotocol/sdk";
+import {
+  type AgentContext,
+  type AgentProcess,
+  type BrokerFault,
+  connectRpc,
+  Failure,
+  type JsonObject,
+  type ProcessScope,
+  type RpcConnection,
+} from "agent-drover/driver";
+import type { AcpExtension, Launch } from "./extension.ts";
+import type { AcpSession } from "./session.ts";
+import { Handshake, PROTOCOL_VERSION } from "./wire.ts";
+
+/** How many notifications are kept for sessions whose `session/new` has not been answered yet. */
+const EARLY_LIMIT = 64;
+
+/** One agent process, and the routing of its messages to their sessions. */
+export class AcpConnection {
+  readonly rpc: RpcConnection;
+  readonly scope: ProcessScope;
+  readonly extension: AcpExtension;
+  readonly usesClientTools: boolean;
+  handshake: Handshake = { protocolVersion: PROTOCOL_VERSION, agentCapabilities: {} };
+  /** By native id. A sub-agent's id leads to its parent. */
+  readonly #routes = new Map<string, AcpSession>();
+  readonly #listeners = new Set<(method: string, params: JsonObject) => void>();
+  #early: { method: string; params: JsonObject }[] = [];
+
+  /** Spawns the agent and completes the handshake. */
+  static async start(
+    extension: AcpExtension,
+    launch: Omit<Launch, "broker">,
+    scope: ProcessScope,
+  ): Promise<AcpConnection> {
+    let connection: AcpConnection | undefined;
+    const onFault = (fault: BrokerFault): void => {
+      if (connection) connection.#onFault(fault);
+    };
+    const options = await extension.launch({ ...launch, broker: (spec) => scope.broker({ ...spec, onFault }) });
+    connection = new AcpConnection(await scope.spawn(options), extension, launch.agent, scope);
+    await connection.#initialize(launch.agent);
+    return connection;
+  }
+
+  private constructor(process: AgentProcess, extension: AcpExtension, agent: AgentContext, scope: ProcessScope) {
+    this.scope = scope;
+    this.extension = extension;
+    this.usesClientTools = extension.usesClientTools?.(agent) ?? false;
+    this.rpc = connectRpc(process, {
+      scope,
+      log: agent.log,
+      onNotification: (method, params) => this.#onNotification(method, asObject(params)),
+      onRequest: (method, params, id) => this.#sessionOf(asObject(params))?.onRequest(method, asObject(params), id),
+    });
+    void this.rpc.closed.then((failure) => {
+      for (const session of this.sessions) session.discard(failure);
+    });
+  }
+
+  get sessions(): AcpSession[] {
+    return [...new Set(this.#routes.values())];
+  }
+
+  /** Hears the notifications that belong to no open session. */
+  listen(listener: (method: string, params: JsonObject) => void): Disposable {
+    this.#listeners.add(listener);
+    return { [Symbol.dispose]: () => this.#listeners.delete(listener) };
+  }
+
+  /** For the core: sends an id's messages to a session, beginning with those that came ahead of it. */
+  route(id: string, session: AcpSession): void {
+    this.#routes.set(id, session);
+    const early = this.#early.filter(({ params }) => params.sessionId === id);
+    this.#early = this.#early.filter((message) => !early.includes(message));
+    for (const { method, params } of early) session.onNotification(method, params);
+  }
+
+  /** For the core. */
+  unroute(session: AcpSession): void {
+    for (const [id, target] of this.#routes) if (target === session) this.#routes.delete(id);
+  }
+
+  /** Closing a session ends its commands, which some agents otherwise leave running. */
+  async stop(): Promise<void> {
+    await Promise.allSettled(this.sessions.map((session) => session.close()));
+  }
+
+  async #initialize(agent: AgentContext): Promise<void> {
+    const { usesClientTools: tools, extension } = this;
+    const request: InitializeRequest = {
+      protocolVersion: PROTOCOL_VERSION,
+      clientCapabilities: {
+        fs: { readTextFile: tools, writeTextFile: tools },
+        terminal: tools,
+        elicitation: { form: {}, url: {} },
+        session: { notices: {}, compaction: {} },
+        subagents: {},
+        _meta: extension.clientMeta,
+      },
+    };
+    this.handshake = await this.rpc.request("initialize", request, { result: Handshake, signal: this.scope.signal });
+    const { protocolVersion, agentInfo } = this.handshake;
+    if (protocolVersion !== PROTOCOL_VERSION) {
+      throw new Failure("protocol_error", `The agent speaks ACP ${protocolVersion}; Drover needs ${PROTOCOL_VERSION}.`);
+    }
+    const dependency = extension.dependency?.(agent);
+    if (dependency && agentInfo?.version) agent.launchers.observeVersion(dependency, agentInfo.version);
+    await extension.connected?.(this, agent);
+  }
+
+  #sessionOf({ sessionId }: JsonObject): AcpSession | undefined {
+    return typeof sessionId === "string" ? this.#routes.get(sessionId) : undefined;
+  }
+
+  #onNotification(method: string, params: JsonObject): void {
+    const session = this.#sessionOf(params);
+    if (session) {
+ session.onNotification(method, params);
+ return;
+ }
+    if (method === "$/cancel_request") for (const each of this.sessions) each.withdraw(params.requestId);
+    if (params.sessionId) this.#early = [...this.#early.slice(1 - EARLY_LIMIT), { method, params }];
+    for (const listener of this.#listeners) listener(method, params);
+  }
+
+  #onFault(fault: BrokerFault): void {
+    for (const session of this.sessions) {
+      if (this.extension.faultConcerns?.(fault, session) ?? true) session.turn?.fail(fault.failure);
+    }
+  }
+}
+
+function asObject(params: unknown): JsonObject {
+  return typeof params === "object" && params !== null ? (params as JsonObject) : {};
+}

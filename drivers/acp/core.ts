@@ -1,0 +1,138 @@
+import {
+  type AgentContext,
+  abortable,
+  Failure,
+  hasCode,
+  type Lease,
+  type PromptInput,
+  type ThreadContext,
+  type TurnResult,
+} from "agent-drover/driver";
+import { AcpConnection } from "./connection.ts";
+import type { AcpExtension } from "./extension.ts";
+import { openSession, setupOf } from "./open-session.ts";
+import { runPrompt } from "./prompt.ts";
+import type { AcpSession } from "./session.ts";
+import { stateOf } from "./state.ts";
+import { failureOf } from "./translate/outcome.ts";
+
+/** Keeps a session's process alive until disposed. */
+export interface SessionLease extends Disposable {
+  readonly session: AcpSession;
+}
+
+/** Finds or opens the process and the session for a thread. A driver and its capabilities share one. */
+export class AcpCore<Settings = unknown> {
+  readonly extension: AcpExtension<Settings>;
+  /** By thread. An entry goes when its session closes or its process ends. */
+  readonly #sessions = new Map<string, AcpSession>();
+  readonly #opening = new Map<string, Promise<unknown>>();
+
+  constructor(extension: AcpExtension<Settings>) {
+    this.extension = extension;
+  }
+
+  async prompt(input: PromptInput<Settings>): Promise<TurnResult> {
+    using lease = await this.open(input.thread, input.signal);
+    return await runPrompt(lease.session, input);
+  }
+
+  /** Leases the thread's process, or without a thread one that serves the agent as a whole. */
+  async connect(
+    agent: AgentContext<Settings>,
+    signal: AbortSignal,
+    thread?: ThreadContext<Settings>,
+  ): Promise<Lease<AcpConnection>> {
+    const { extension } = this;
+    const own = extension.sharesProcess?.(agent) ? undefined : thread;
+    const dependency = extension.dependency?.(agent);
+    const launcher = dependency && (await abortable(agent.launchers.resolve(dependency), signal));
+    const { projectConfig, workspace } = agent;
+    const tools = [own?.tools?.url, own?.tools?.revision];
+    return agent.processes.lease(
+      {
+        key: { name: "acp", threadId: own?.id },
+        fingerprint: [launcher?.path, projectConfig, workspace.networkOpen, tools, extension.fingerprint?.(agent, own)],
+        start: (scope) =>
+          AcpConnection.start(extension, { agent, thread: own, launcher }, scope).catch((error: unknown) => {
+            throw failureOf(error, extension);
+          }),
+        stop: (connection) => connection.stop(),
+      },
+      signal,
+    );
+  }
+
+  /** Leases the session that the thread's state names, or a new one, which is not saved until a turn uses it. */
+  async open(thread: ThreadContext<Settings>, signal: AbortSignal): Promise<SessionLease> {
+    const lease = await this.connect(thread.agent, signal, thread);
+    try {
+      const session = await abortable(
+        this.#inOrder(thread.id, () => this.#sessionOn(lease.client, thread)),
+        signal,
+      );
+      return { session, [Symbol.dispose]: () => lease[Symbol.dispose]() };
+    } catch (error) {
+      lease[Symbol.dispose]();
+      throw error;
+    }
+  }
+
+  /** Like `open`, for work that makes no sense on a new session. */
+  async openExisting(thread: ThreadContext<Settings>, signal: AbortSignal): Promise<SessionLease> {
+    if (!stateOf(thread).sessionId) throw new Failure("thread_unavailable", "The thread has had no turn yet.");
+    return this.open(thread, signal);
+  }
+
+  /** A session to read the agent's offers from. It disturbs no running turn, and lost history is no obstacle. */
+  async inspect(thread: ThreadContext<Settings>, signal: AbortSignal): Promise<SessionLease> {
+    const session = this.peek(thread);
+    if (session) return { session, [Symbol.dispose]: () => {} };
+    return this.open(thread, signal).catch((error: unknown) => {
+      if (!hasCode(error, "history_lost")) throw error;
+      return this.open({ ...thread, state: {} }, signal);
+    });
+  }
+
+  /** The thread's session, if it is open. It starts nothing and keeps nothing alive. */
+  peek(thread: ThreadContext<Settings>): AcpSession | undefined {
+    const session = this.#sessions.get(thread.id);
+    return session && isThreads(session, thread) && !session.connection.scope.signal.aborted ? session : undefined;
+  }
+
+  /** Closes the thread's session, if it is open. */
+  release(thread: ThreadContext<Settings>): Promise<void> {
+    return this.#inOrder(thread.id, async () => this.#sessions.get(thread.id)?.close());
+  }
+
+  async #sessionOn(connection: AcpConnection, thread: ThreadContext<Settings>): Promise<AcpSession> {
+    const open = this.peek(thread);
+    if (open?.connection === connection && open.setup === setupOf(connection, thread)) {
+      open.thread = thread;
+      return open;
+    }
+    // Left open on another process, it would answer from a stale context.
+    await this.#sessions.get(thread.id)?.close();
+    const session = await openSession(connection, thread);
+    this.#sessions.set(thread.id, session);
+    void session.closed.promise.then(
+      () => this.#sessions.get(thread.id) === session && this.#sessions.delete(thread.id),
+    );
+    return session;
+  }
+
+  /** A standby, a control and a prompt may all want a thread's session at once. */
+  #inOrder<Result>(threadId: string, work: () => Promise<Result>): Promise<Result> {
+    const done = (this.#opening.get(threadId) ?? Promise.resolve()).then(work, work);
+    const forget = (): boolean => this.#opening.get(threadId) === done && this.#opening.delete(threadId);
+    this.#opening.set(threadId, done);
+    done.then(forget, forget);
+    return done;
+  }
+}
+
+/** A thread with no state takes a session that is new, and no other. */
+function isThreads(session: AcpSession, thread: ThreadContext): boolean {
+  const { sessionId } = stateOf(thread);
+  return sessionId ? sessionId === session.id : !session.used && !stateOf(session.thread).sessionId;
+}

@@ -1,0 +1,17 @@
+// For drivers that extend the core.
+export type { AgentStartedTurn } from "./agent-turn.ts";
+export { acpCommands, commandsOf } from "./capabilities/commands.ts";
+export { acpStandby } from "./capabilities/standby.ts";
+export type { Choices } from "./choices.ts";
+export type { AcpConnection } from "./connection.ts";
+export { AcpCore, type SessionLease } from "./core.ts";
+export type { AcpExtension, Launch, PromptRun, SessionHooks } from "./extension.ts";
+export { applyChoices } from "./prompt.ts";
+export type { AcpSession } from "./session.ts";
+export { type AcpState, stateOf } from "./state.ts";
+export { numberField, stringField, textOfCall } from "./translate/content.ts";
+export { stopReasonOf } from "./translate/outcome.ts";
+export { WORD_JOINER } from "./translate/prompt-blocks.ts";
+export { changesOf, type ToolContext, type ToolView } from "./translate/tool-view.ts";
+export type { AcpTurn } from "./turn.ts";
+export { listOf, maybe, type PromptReply, type ToolCall } from "./wire.ts";

@@ -1,0 +1,92 @@
+import { createHash } from "node:crypto";
+import type { ContentBlock } from "@agentclientprotocol/sdk";
+import { Failure, type PromptInput, type ThreadContext, type TurnResult, unsupported } from "agent-drover/driver";
+import { commandsOf } from "./capabilities/commands.ts";
+import type { PromptRun } from "./extension.ts";
+import type { AcpSession } from "./session.ts";
+import { stopReasonOf, usageOf } from "./translate/outcome.ts";
+import { commandBlocks, promptBlocks } from "./translate/prompt-blocks.ts";
+import type { AcpTurn } from "./turn.ts";
+import { PromptReply } from "./wire.ts";
+
+/** Runs a prompt or a command on an open session. */
+export async function runPrompt(session: AcpSession, input: PromptInput): Promise<TurnResult> {
+  await applyChoices(session, input.thread, input.signal);
+  const instructed = input.command ? session.state.instructed : instructionsDigest(session);
+  const blocks = await blocksOf(session, input, instructed !== session.state.instructed);
+  if (input.thread.tools && !session.connection.handshake.agentCapabilities.mcpCapabilities?.http) {
+    const message = "The agent takes no MCP server over HTTP, so it cannot use the host's tools.";
+    input.emit({ type: "runtime_notice", code: "tools_unavailable", message });
+  }
+  await session.save();
+  try {
+    const result = await session.runTurn(input, async (turn) => {
+      const run = promptRun(session, input, turn, blocks);
+      return session.hooks.prompt ? session.hooks.prompt(run) : run.finish(await run.send());
+    });
+    // An agent may drop a prompt that was cut short, and the instructions with it.
+    if (result.stopReason !== "interrupted") session.state = { ...session.state, instructed };
+    return result;
+  } finally {
+    await session.save();
+  }
+}
+
+/** Puts the session on the thread's model, effort and mode. */
+export async function applyChoices(session: AcpSession, thread: ThreadContext, signal: AbortSignal): Promise<void> {
+  const { choices, connection } = session;
+  const { model, effort, permissionMode, planMode } = thread;
+  const standard = { model, effort, mode: planMode ? choices.planModeId : permissionMode };
+  const chosen = connection.extension.choose?.(standard, thread, session) ?? standard;
+  if (planMode && !chosen.mode) throw unsupported(connection.extension.runtime, "planMode");
+  await choices.apply(chosen, signal).catch((error: unknown) => {
+    throw session.classify(error);
+  });
+}
+
+function promptRun(session: AcpSession, input: PromptInput, turn: AcpTurn, blocks: ContentBlock[]): PromptRun {
+  return {
+    input,
+    turn,
+    blocks,
+    send: async ({ blocks: prompt = blocks, meta } = {}) => {
+      turn.signal.throwIfAborted();
+      return session.request("session/prompt", { prompt, _meta: meta }, { result: PromptReply, timeoutMs: undefined });
+    },
+    finish: ({ usage, stopReason }) => {
+      if (usage) turn.spend(usageOf(usage));
+      return { stopReason: stopReasonOf(stopReason) };
+    },
+  };
+}
+
+async function blocksOf(session: AcpSession, input: PromptInput, instruct: boolean): Promise<ContentBlock[]> {
+  const { extension, handshake } = session.connection;
+  const { command, images, imagesAsFiles, thread } = input;
+  if (command) {
+    const commands = await commandsOf(session, input.signal);
+    if (commands.some(({ name, kind }) => name === command.name && kind === "turn")) return commandBlocks(command);
+    throw new Failure("command_unavailable", `The agent has no command "${command.name}".`);
+  }
+  const inline =
+    images.length === 0 || extension.acceptsImages || handshake.agentCapabilities.promptCapabilities?.image;
+  if (!inline && !imagesAsFiles) {
+    throw new Failure("unsupported", "The agent takes no images. Allow them to be passed as files, or leave them out.");
+  }
+  const parts = {
+    prompt: input.prompt,
+    context: input.context,
+    instructions: instruct ? (thread.agent.instructions ?? "") : undefined,
+    images: inline ? images : [],
+    imagePaths: inline ? [] : ((await imagesAsFiles?.()) ?? []),
+  };
+  return promptBlocks(parts, extension.literal);
+}
+
+/** Absent when there are none, or they reach the agent in another way than the prompt. */
+function instructionsDigest({ connection, thread }: AcpSession): string | undefined {
+  const { extension, handshake } = connection;
+  const { instructions } = thread.agent;
+  const delivered = extension.deliversInstructions || handshake.agentCapabilities.sessionCapabilities?.systemPrompt;
+  return instructions && !delivered ? createHash("sha256").update(instructions).digest("base64url") : undefined;
+}

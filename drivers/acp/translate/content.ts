@@ -1,0 +1,33 @@
+import type { ContentBlock, ToolCall } from "../wire.ts";
+
+/** A block as text. Media is named, not carried. */
+export function textOfBlock(block: ContentBlock): string {
+  if (block.type === "resource_link") return `[${block.name ?? block.uri}](${block.uri})`;
+  return block.text ?? block.resource?.text ?? `[${block.mimeType ?? block.resource?.uri ?? block.type}]`;
+}
+
+export function textOfCall({ content = [] }: ToolCall): string {
+  return content.flatMap((item) => (item.type === "content" ? [textOfBlock(item.content)] : [])).join("\n");
+}
+
+/** ACP leaves a tool's raw input and output to the agent, so a field is looked for under its usual names. */
+export function stringField(raw: unknown, ...names: string[]): string | undefined {
+  return fields(raw, names).find((value) => typeof value === "string");
+}
+
+export function numberField(raw: unknown, ...names: string[]): number | undefined {
+  return fields(raw, names).find((value) => typeof value === "number");
+}
+
+export function fields(raw: unknown, names: readonly string[]): unknown[] {
+  return typeof raw === "object" && raw !== null ? names.map((name) => Reflect.get(raw, name)) : [];
+}
+
+/** A program and its arguments as a person would type them. A shell's `-c` script stands for itself. */
+export function commandLine(words: readonly string[]): string {
+  const [program = "", flag = "", script] = words;
+  if (words.length === 1) return program;
+  const isShell = /^(\/usr)?(\/bin\/)?(ba|z|da)?sh$/.test(program) && /^-l?c$/.test(flag);
+  if (isShell && script !== undefined && words.length === 3) return script;
+  return words.map((word) => (/^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+}

@@ -1,0 +1,37 @@
+import type { ContentBlock } from "@agentclientprotocol/sdk";
+import type { CommandCall, Image } from "agent-drover/driver";
+
+export interface PromptParts {
+  readonly prompt: string;
+  readonly context?: string;
+  /** For an agent that has no place for them but the prompt. Empty: the earlier ones are withdrawn. */
+  readonly instructions?: string;
+  readonly images: readonly Image[];
+  readonly imagePaths: readonly string[];
+}
+
+/** Invisible, and no white space, so it outlasts an agent's trimming. */
+export const WORD_JOINER = "\u2060";
+
+export function promptBlocks(parts: PromptParts, literal = (text: string): string => text): ContentBlock[] {
+  const { prompt, context, instructions, images, imagePaths } = parts;
+  const texts = [
+    instructions !== undefined && tagged("instructions", instructions || "The earlier instructions no longer apply."),
+    context && tagged("context", context),
+    imagePaths.length > 0 && tagged("images", `The user's images are in these files:\n${imagePaths.join("\n")}`),
+    // An agent runs a text that begins with a slash as a command, and some take `$` or `!` likewise.
+    /^\s*[/$!]/.test(prompt) ? WORD_JOINER + prompt : prompt,
+  ];
+  return [
+    ...texts.flatMap((text): ContentBlock[] => (text ? [{ type: "text", text: literal(text) }] : [])),
+    ...images.map(({ mimeType, base64 }): ContentBlock => ({ type: "image", mimeType, data: base64 })),
+  ];
+}
+
+export function commandBlocks({ name, args }: CommandCall): ContentBlock[] {
+  return [{ type: "text", text: args ? `/${name} ${args}` : `/${name}` }];
+}
+
+function tagged(tag: string, text: string): string {
+  return `<${tag}>\n${text}\n</${tag}>\n\n`;
+}

@@ -1,0 +1,119 @@
+import {
+  type ApprovalCall,
+  type ApprovalOutcome,
+  addUsage,
+  type ContextSize,
+  type DecisionOptions,
+  type DriverEvent,
+  type Failure,
+  NO_USAGE,
+  onAbort,
+  type Questionnaire,
+  type QuestionOutcome,
+  type ThreadContext,
+  type TurnChannel,
+  type Usage,
+} from "agent-drover/driver";
+
+export type Speech = "text" | "reasoning";
+
+export interface TurnSource extends TurnChannel {
+  readonly turnId: string;
+  readonly signal: AbortSignal;
+}
+
+/** One Drover turn's output. It stays usable after its end: what comes then is filed under it as late. */
+export class AcpTurn implements TurnChannel {
+  readonly id: string;
+  readonly #thread: ThreadContext;
+  readonly #stop = new AbortController();
+  readonly #listening: Disposable;
+  #channel: TurnChannel;
+  #ended = false;
+  #failure?: Failure;
+  #usage = NO_USAGE;
+  #speaking?: Speech;
+  #messageId?: string;
+  #unsettled = { text: "", reasoning: "" };
+
+  constructor(source: TurnSource, thread: ThreadContext) {
+    this.id = source.turnId;
+    this.#channel = source;
+    this.#thread = thread;
+    this.#listening = onAbort(source.signal, () => this.#stop.abort(source.signal.reason));
+  }
+
+  /** Aborts on an interrupt, and on `fail`. */
+  get signal(): AbortSignal {
+    return this.#stop.signal;
+  }
+
+  get ended(): boolean {
+    return this.#ended;
+  }
+
+  get failure(): Failure | undefined {
+    return this.#failure;
+  }
+
+  emit(event: DriverEvent): void {
+    this.#channel.emit(event);
+  }
+
+  approve(call: ApprovalCall, options?: DecisionOptions): Promise<ApprovalOutcome> {
+    return this.#channel.approve(call, options);
+  }
+
+  ask(card: Questionnaire, options?: DecisionOptions): Promise<QuestionOutcome> {
+    return this.#channel.ask(card, options);
+  }
+
+  /** ACP marks no ends: a piece is whole when another kind of output, or another message, begins. */
+  say(speech: Speech, delta: string, messageId?: string): void {
+    if (delta === "") return;
+    if (speech !== this.#speaking || messageId !== this.#messageId) this.#endPiece();
+    this.#speaking = speech;
+    this.#messageId = messageId;
+    this.#unsettled[speech] += delta;
+    this.emit({ type: `${speech}_delta`, delta });
+  }
+
+  /** What was said so far is whole, and can no longer be retracted. A tool call's start does this too. */
+  endMessage(): void {
+    this.#endPiece();
+    this.#unsettled = { text: "", reasoning: "" };
+  }
+
+  /** Takes back all that was said since the last `endMessage`, because the agent will say it again. */
+  retractMessage(): void {
+    const { text, reasoning } = this.#unsettled;
+    if (text || reasoning) this.emit({ type: "text_retracted", text, reasoning: reasoning || undefined });
+    this.#unsettled = { text: "", reasoning: "" };
+  }
+
+  /** Adds to what the turn has spent. */
+  spend(usage: Partial<Usage>, context?: ContextSize): void {
+    this.#usage = addUsage(this.#usage, { ...NO_USAGE, ...usage });
+    this.emit({ type: "usage_update", usage: this.#usage, context });
+  }
+
+  /** Stops the native turn, and fails with this whatever the agent then replies. */
+  fail(failure: Failure): void {
+    if (this.#ended || this.signal.aborted) return;
+    this.#failure = failure;
+    this.#stop.abort(failure);
+  }
+
+  /** For the core. */
+  close(): void {
+    this.endMessage();
+    this.#ended = true;
+    this.#channel = this.#thread.late(this.id);
+    this.#listening[Symbol.dispose]();
+  }
+
+  #endPiece(): void {
+    if (this.#speaking) this.emit({ type: `${this.#speaking}_end` });
+    this.#speaking = undefined;
+  }
+}
