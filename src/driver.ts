@@ -21,6 +21,7 @@ export { publicMessage } from "./port/public-message.ts";
 export { Registry, unsupported } from "./port/registry.ts";
 export type * from "./port/tool-mount.ts";
 export * from "./port/usage.ts";
+export * from "./port/utf8.ts";
 export * from "./port/workspace.ts";
 export * from "./process/index.ts";
 export * from "./questions/index.ts";

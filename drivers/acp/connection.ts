@@ -117,9 +117,9 @@ export class AcpConnection {
   #onNotification(method: string, params: JsonObject): void {
     const session = this.#sessionOf(params);
     if (session) {
- session.onNotification(method, params);
- return;
- }
+      session.onNotification(method, params);
+      return;
+    }
     if (method === "$/cancel_request") for (const each of this.sessions) each.withdraw(params.requestId);
     if (params.sessionId) this.#early = [...this.#early.slice(1 - EARLY_LIMIT), { method, params }];
     for (const listener of this.#listeners) listener(method, params);
