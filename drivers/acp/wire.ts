@@ -164,6 +164,15 @@ export const PermissionRequest = z.object({
 });
 export type PermissionRequest = z.infer<typeof PermissionRequest>;
 
+export const ElicitationRequest = z.object({
+  message: z.string(),
+  mode: text,
+  url: text,
+  toolCallId: text,
+  requestedSchema: z.unknown().optional(),
+});
+export type ElicitationRequest = z.infer<typeof ElicitationRequest>;
+
 export const ReadFileRequest = z.object({ path: z.string(), line: count, limit: count });
 export const WriteFileRequest = z.object({ path: z.string(), content: z.string() });
 

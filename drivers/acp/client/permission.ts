@@ -39,8 +39,7 @@ async function decide(
   const { status: _, ...described } = request.toolCall;
   const call = calls.add({ ...described, _meta: { ...request._meta, ...described._meta } }, origin);
   if (!call.native.title && !call.native.kind) await setTimeout(DESCRIPTION_WAIT_MS);
-  const harmless = call.view.hidden || (call.native.kind === "think" && call.view.toolName !== "agent");
-  call.outcome = harmless ? { status: "approved" } : connection.extension.rule?.(call.view, session);
+  call.outcome = call.view.hidden ? { status: "approved" } : connection.extension.rule?.(call.view, session);
   calls.start(call);
   const outcome = call.outcome ?? (await calls.approve(call, signal));
   call.granted = outcome.status === "approved";

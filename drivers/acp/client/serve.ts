@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { AcpSession } from "../session.ts";
 import * as wire from "../wire.ts";
 import type { ClientRequest } from "./action.ts";
+import { createElicitation } from "./elicitation.ts";
 import { readTextFile, writeTextFile } from "./files.ts";
 import { requestPermission } from "./permission.ts";
 
@@ -10,6 +11,7 @@ type Method = (request: ClientRequest, params: JsonObject) => Promise<unknown>;
 
 const DECISIONS = new Map<string, Method>([
   ["session/request_permission", method(wire.PermissionRequest, requestPermission)],
+  ["elicitation/create", method(wire.ElicitationRequest, createElicitation)],
 ]);
 
 const CLIENT_TOOLS = new Map<string, Method>([
