@@ -1,5 +1,17 @@
 import { KernelError } from "./errors.ts";
-import type { Awaitable, Bootable, Effector, Hooks, Ruling, Sandbox, Thinker } from "./ports.ts";
+import type {
+  Awaitable,
+  Bootable,
+  CallTraits,
+  Delta,
+  Effect,
+  Effector,
+  Hooks,
+  Ruling,
+  Sandbox,
+  Thinker,
+  Thought,
+} from "./ports.ts";
 import { isStream } from "./think.ts";
 
 /** Several sandboxes as one. The first denial wins; otherwise an ask does; otherwise all allowed it. */
@@ -21,7 +33,7 @@ export function fallbackThinker(...thinkers: Thinker[]): Thinker {
   return {
     boot: bootAll(thinkers),
     retryDelay: last?.retryDelay?.bind(last),
-    async *think(prompt, signal) {
+    async *think(prompt, signal): AsyncGenerator<Delta, Thought> {
       let failure: unknown;
       for (const thinker of thinkers) {
         let spoke = false;
@@ -51,11 +63,11 @@ export function fallbackThinker(...thinkers: Thinker[]): Thinker {
 export function fallbackEffector(...effectors: Effector[]): Effector {
   return {
     boot: bootAll(effectors),
-    traits(call) {
+    traits(call): CallTraits {
       const all = effectors.map((effector) => effector.traits(call));
       return { parallel: all.every(({ parallel }) => parallel), repeatable: all.every(({ repeatable }) => repeatable) };
     },
-    async act(call, signal) {
+    async act(call, signal): Promise<Effect> {
       let failure: unknown;
       for (const effector of effectors) {
         try {

@@ -10,4 +10,5 @@ export { missingReplies } from "./messages.ts";
 export type * from "./ports.ts";
 export type { Reply } from "./replies.ts";
 export { parseSnapshot, remainingCalls, type Snapshot, type Wait, waitsOf } from "./snapshot.ts";
-export { drawWiring, type Edge, inspectWiring, PORT_ORDER, type Wiring } from "./wiring.ts";
+export { isStream } from "./think.ts";
+export { drawWiring, type Edge, findLimitProblems, inspectWiring, PORT_ORDER, type Wiring } from "./wiring.ts";

@@ -1,0 +1,72 @@
+import type {
+  LanguageModelV3Content,
+  LanguageModelV3FinishReason,
+  LanguageModelV3ReasoningPart,
+  LanguageModelV3StreamPart,
+  LanguageModelV3Usage,
+} from "@ai-sdk/provider";
+import type { Usage } from "agent-drover/driver";
+import type { Thought, ToolCall } from "../../kernel/index.ts";
+import type { CompletedRun } from "../result.ts";
+import type { Conversation } from "./conversation.ts";
+
+/** Gathers the parts of a model's response, streamed or whole, into a thought. */
+export class Answer {
+  #text = "";
+  readonly #calls: ToolCall[] = [];
+  readonly #reasoning = new Map<string | number, LanguageModelV3ReasoningPart>();
+  readonly #conversation: Conversation;
+
+  constructor(conversation: Conversation) {
+    this.#conversation = conversation;
+  }
+
+  add(part: LanguageModelV3Content | LanguageModelV3StreamPart): void {
+    if (part.type === "text") this.#text += part.text;
+    else if (part.type === "text-delta") this.#text += part.delta;
+    else if (part.type === "reasoning") this.#reason(this.#reasoning.size, part.text, part.providerMetadata);
+    else if (part.type === "reasoning-delta") this.#reason(part.id, part.delta, part.providerMetadata);
+    else if (part.type === "reasoning-start" || part.type === "reasoning-end")
+      this.#reason(part.id, "", part.providerMetadata);
+    else if (part.type === "tool-call" && !part.providerExecuted) {
+      const id = this.#conversation.claimCallId(part.toolCallId);
+      const native = part.providerMetadata && { native: part.providerMetadata };
+      this.#calls.push({ id, name: part.toolName, input: parseArguments(part.input), ...native });
+    }
+  }
+
+  toThought(usage: LanguageModelV3Usage): Thought {
+    const native = this.#reasoning.size > 0 ? [...this.#reasoning.values()] : undefined;
+    return { text: this.#text, calls: this.#calls, usage: usageOf(usage), native };
+  }
+
+  #reason(id: string | number, text: string, metadata: LanguageModelV3ReasoningPart["providerOptions"]): void {
+    const before = this.#reasoning.get(id);
+    const providerOptions = metadata ?? before?.providerOptions;
+    this.#reasoning.set(id, { type: "reasoning", text: (before?.text ?? "") + text, providerOptions });
+  }
+}
+
+export function stopReasonOf({ unified }: LanguageModelV3FinishReason): CompletedRun["stopReason"] {
+  if (unified === "length") return "max_tokens";
+  return unified === "content-filter" ? "refusal" : "end_turn";
+}
+
+function usageOf({ inputTokens, outputTokens }: LanguageModelV3Usage): Usage {
+  return {
+    inputTokens: inputTokens.total ?? 0,
+    outputTokens: outputTokens.total ?? 0,
+    cachedInputTokens: inputTokens.cacheRead,
+    cacheWriteTokens: inputTokens.cacheWrite,
+    reasoningTokens: outputTokens.reasoning,
+  };
+}
+
+/** Text that is not JSON stays text, and so fails the tool's schema, which tells the model. */
+function parseArguments(json: string): unknown {
+  try {
+    return JSON.parse(json.trim() || "{}");
+  } catch {
+    return json;
+  }
+}
