@@ -1,7 +1,7 @@
 import { chmod, rm } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
 import { execa } from "execa";
+import { bundleBridge } from "./bundle-bridge.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 
@@ -11,16 +11,4 @@ await Promise.all([compile(), bundleBridge()]);
 async function compile() {
   await execa("tsc", ["--noCheck"], { cwd: root, preferLocal: true, stdio: "inherit" });
   await chmod(`${root}dist/src/cli/main.js`, 0o755);
-}
-
-/** One file, because a container sees none of our packages. */
-async function bundleBridge() {
-  await build({
-    absWorkingDir: root,
-    entryPoints: ["src/workspace/bridge/main.ts"],
-    outfile: "dist/bridge.cjs",
-    bundle: true,
-    platform: "node",
-    target: "node20",
-  });
 }

@@ -7,6 +7,8 @@ export interface Dependency {
   readonly command: string;
   /** The pinned version. Another one still runs, with a warning. */
   readonly version: string;
+  /** Install it on first use, and wait for that: for a package that the user names, which `drover setup` cannot know. */
+  readonly installOnDemand?: boolean;
   packageFor(platform: Platform): DependencyPackage;
 }
 
@@ -18,8 +20,11 @@ export interface Platform {
 export interface DependencyPackage {
   /** As `npm install` takes it. Install scripts never run. */
   readonly spec: string;
-  /** The executable's path inside the package. One that ends in `.br` is unpacked with Brotli. */
-  readonly executable: string;
+  /**
+   * The executable's path inside the package; a Node script will do. One that ends in `.br` is unpacked with Brotli.
+   * Default: the package's `bin` entry for the dependency's `command`.
+   */
+  readonly executable?: string;
 }
 
 /** One copy of a CLI, as the workspace sees it. */
@@ -31,7 +36,7 @@ export interface Launcher {
 }
 
 export interface LauncherResolver {
-  /** Picks the managed copy, then the image's toolkit, then `PATH`. It installs nothing. */
+  /** Picks the managed copy, then the image's toolkit, then `PATH`. It installs only an `installOnDemand` one. */
   resolve(dependency: Dependency): Promise<Launcher>;
   /** Takes the version that the CLI reported in its handshake. */
   observeVersion(dependency: Dependency, version: string): void;

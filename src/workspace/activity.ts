@@ -1,0 +1,36 @@
+/** Calls `onIdle` once nothing has used a thing for a while. */
+export class Activity {
+  readonly #timer: NodeJS.Timeout;
+  #uses = 0;
+
+  constructor(idleMs: number, onIdle: () => void) {
+    this.#timer = setTimeout(() => this.#uses === 0 && onIdle(), idleMs).unref();
+  }
+
+  touch(): void {
+    this.#timer.refresh();
+  }
+
+  use(): Disposable {
+    this.#uses += 1;
+    return disposable(() => {
+      this.#uses -= 1;
+      this.touch();
+    });
+  }
+
+  end(): void {
+    clearTimeout(this.#timer);
+  }
+}
+
+/** Runs `dispose` at most once. */
+export function disposable(dispose: () => void): Disposable {
+  let disposed = false;
+  return {
+    [Symbol.dispose](): void {
+      if (!disposed) dispose();
+      disposed = true;
+    },
+  };
+}

@@ -1,0 +1,80 @@
+import { type FSWatcher, lstatSync, mkdirSync, rmdirSync, watch } from "node:fs";
+import { lchown, rm } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { deferred } from "../../../port/deferred.ts";
+import { Failure } from "../../../port/errors.ts";
+import type { Storage } from "../storage.ts";
+import { type Pin, surveyGit } from "./pins.ts";
+
+/** Keeps an agent from planting anything that the user's own git would run. */
+export interface GitGuard {
+  readonly pins: readonly Pin[];
+  /** Resolves if the pins no longer suffice. The container must then end at once. */
+  readonly breached: Promise<Failure>;
+  /** Call when the container is gone. */
+  release(): Promise<void>;
+}
+
+/** For a project that Drover keeps itself, where no git runs on the host. */
+export const unguarded: GitGuard = { pins: [], breached: new Promise(() => {}), release: async () => {} };
+
+/** How many running workspaces each directory has. The last one to stop removes the placeholder. */
+const users = new Map<string, number>();
+
+export async function guardGit({ root, owner }: Storage): Promise<GitGuard> {
+  const dotGit = join(root, ".git");
+  const watchers: FSWatcher[] = [];
+  const forbidden: string[] = [];
+  const release = async (): Promise<void> => {
+    for (const watcher of watchers) watcher.close();
+    const others = (users.get(root) ?? 1) - 1;
+    if (others > 0) users.set(root, others);
+    else if (users.delete(root)) succeeds(() => rmdirSync(dotGit));
+    await Promise.allSettled(forbidden.map((path) => rm(path, { recursive: true })));
+  };
+
+  users.set(root, (users.get(root) ?? 0) + 1);
+  try {
+    // Only what exists can be pinned. Git passes over an empty `.git`, and `rmdir` removes no other kind.
+    if (succeeds(() => mkdirSync(dotGit))) await lchown(dotGit, owner.uid, owner.gid);
+    const survey = await surveyGit(root);
+    forbidden.push(...survey.forbidden.map((path) => join(root, path)));
+    const breach = deferred<Failure>();
+    const stopFor = (cause: string) => () =>
+      breach.resolve(new Failure("workspace_unavailable", `The workspace was stopped, because ${cause}.`));
+    for (const path of forbidden) {
+      watchers.push(onReplaced(path, stopFor(`${path} appeared, which could make git run a program on the host`)));
+    }
+    // Linux drops a mount when another namespace replaces the file under it, as `git config` on the host does.
+    for (const path of survey.pins.map((pin) => join(root, pin.path))) {
+      watchers.push(onReplaced(path, stopFor(`${path} was replaced on the host. It starts again on its next use`)));
+    }
+    return { pins: survey.pins, breached: breach.promise, release };
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}
+
+function onReplaced(path: string, listener: () => void): FSWatcher {
+  const identify = (): bigint | undefined => {
+    let inode: bigint | undefined;
+    succeeds(() => {
+      inode = lstatSync(path, { bigint: true }).ino;
+    });
+    return inode;
+  };
+  const before = identify();
+  return watch(dirname(path), { persistent: false }, (_event, name) => {
+    if (name === basename(path) && identify() !== before) listener();
+  }).on("error", listener);
+}
+
+function succeeds(action: () => void): boolean {
+  try {
+    action();
+    return true;
+  } catch {
+    return false;
+  }
+}

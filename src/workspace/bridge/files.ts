@@ -1,0 +1,76 @@
+import { constants, createReadStream, createWriteStream, type Stats } from "node:fs";
+import { access, chmod, lstat, mkdir, readdir, rename, rm, stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { finished, pipeline } from "node:stream/promises";
+import type { FileEntry } from "../../port/workspace.ts";
+import { takeChannel } from "./channels.ts";
+import type { CallRequest } from "./protocol.ts";
+
+export async function kind({ path }: CallRequest<"kind">): Promise<FileEntry["kind"]> {
+  return kindOf(await stat(path));
+}
+
+export async function download({ path, channel }: CallRequest<"download">): Promise<null> {
+  const stream = takeChannel(channel).resume();
+  await pipeline(createReadStream(path, { highWaterMark: 2 ** 18 }), stream);
+  return null;
+}
+
+export async function upload({ path, channel }: CallRequest<"upload">): Promise<null> {
+  const stream = takeChannel(channel);
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    const file = createWriteStream(path, { flags: "wx" });
+    // The host knows whether its source was cut short, and then removes the file.
+    void finished(stream, { writable: false }).catch(() => file.end());
+    await finished(stream.pipe(file));
+    return null;
+  } finally {
+    stream.resume().close();
+  }
+}
+
+/** A file that is replaced keeps its mode, unless a new one is given. */
+export async function replace({ path, source, mode }: CallRequest<"replace">): Promise<null> {
+  const kept = mode ?? (await stat(path).catch(() => undefined))?.mode;
+  if (kept !== undefined) await chmod(source, kept & 0o777);
+  await rename(source, path);
+  return null;
+}
+
+export async function list({ path }: CallRequest<"list">): Promise<FileEntry[]> {
+  const entries: FileEntry[] = [];
+  for (const name of (await readdir(path)).sort()) {
+    const stats = await lstat(join(path, name)).catch(() => undefined);
+    if (stats) entries.push({ name, kind: kindOf(stats), size: stats.size, modifiedAt: stats.mtime.toISOString() });
+  }
+  return entries;
+}
+
+export async function makeDirectory({ path }: CallRequest<"makeDirectory">): Promise<null> {
+  await mkdir(path, { recursive: true });
+  return null;
+}
+
+export async function remove({ path }: CallRequest<"remove">): Promise<null> {
+  await rm(path, { recursive: true });
+  return null;
+}
+
+export async function which({ command, directories }: CallRequest<"which">): Promise<string | null> {
+  for (const directory of directories) {
+    const path = join(directory, command);
+    const runnable = await access(path, constants.X_OK).then(
+      async () => (await stat(path)).isFile(),
+      () => false,
+    );
+    if (runnable) return path;
+  }
+  return null;
+}
+
+function kindOf(stats: Stats): FileEntry["kind"] {
+  if (stats.isFile()) return "file";
+  if (stats.isDirectory()) return "directory";
+  return stats.isSymbolicLink() ? "link" : "other";
+}

@@ -1,0 +1,60 @@
+/** The bridge: the one program of Drover's that runs inside a workspace. It is bundled, and imports no package. */
+import { createServer, type ServerHttp2Stream } from "node:http2";
+import { Socket } from "node:net";
+import { Duplex } from "node:stream";
+import { json } from "node:stream/consumers";
+import { keepChannel } from "./channels.ts";
+import * as files from "./files.ts";
+import { harden } from "./harden.ts";
+import { listen, park } from "./loopback.ts";
+import { killTree } from "./process-tree.ts";
+import * as processes from "./processes.ts";
+import type { BridgeOptions, CallName, CallReply, CallRequest } from "./protocol.ts";
+import { SESSION_OPTIONS, SESSION_WINDOW } from "./protocol.ts";
+
+type Handlers = { [Name in CallName]: (request: CallRequest<Name>) => Promise<CallReply<Name>> };
+
+const handlers: Handlers = {
+  ...files,
+  ...processes,
+  hello: async () => ({ port: await listen() }),
+};
+
+const options: BridgeOptions = JSON.parse(process.argv[2] ?? "{}");
+harden(options);
+
+const pipe =
+  options.fd === undefined
+    ? Duplex.from({ readable: process.stdin, writable: process.stdout })
+    : new Socket({ fd: options.fd });
+
+createServer(SESSION_OPTIONS)
+  .on("session", (session) => session.once("close", quit).setLocalWindowSize(SESSION_WINDOW))
+  .on("stream", (stream, headers) => route(stream, headers[":path"] ?? ""))
+  .emit("connection", pipe.once("end", quit));
+
+function route(stream: ServerHttp2Stream, path: string): void {
+  // The host learns of a broken stream at its own end.
+  stream.on("error", () => {});
+  const [, kind, name] = path.split("/");
+  if (kind === "accept") park(stream);
+  else if (kind === "channel") keepChannel(Number(name), stream);
+  else void answer(stream, name as CallName);
+}
+
+async function answer(stream: ServerHttp2Stream, name: CallName): Promise<void> {
+  const reply = await json(stream.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>)
+    .then((request): Promise<unknown> => handlers[name](request as never))
+    .then(
+      (result) => ({ result }),
+      ({ code, message }: NodeJS.ErrnoException) => ({ error: { code, message } }),
+    );
+  if (stream.destroyed || stream.closed) return;
+  stream.respond();
+  stream.end(JSON.stringify(reply));
+}
+
+async function quit(): Promise<void> {
+  if (options.sweep) await killTree({ tag: options.sweep });
+  process.exit(0);
+}

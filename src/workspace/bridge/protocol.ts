@@ -1,0 +1,58 @@
+/**
+ * What the host and the bridge say to each other, over HTTP/2 on one pipe. The bridge is the server, and has three routes:
+ *
+ * - `/call/NAME` takes JSON and answers with JSON.
+ * - `/channel/ID` carries bytes. The host opens it, then names it in a call.
+ * - `/accept` waits for a connection to the workspace's loopback port and then carries it, since a server can open no stream.
+ */
+import type { SessionOptions } from "node:http2";
+import type { FileEntry } from "../../port/workspace.ts";
+
+export interface Calls {
+  hello(request: null): { port: number };
+  spawn(request: SpawnRequest): { pid: number };
+  wait(request: { tag: string }): { code?: number; signal?: string };
+  signal(request: { tag: string; signal: NodeJS.Signals }): null;
+  kill(request: { tag: string; pid: number }): null;
+  which(request: { command: string; directories: readonly string[] }): string | null;
+  kind(request: { path: string }): FileEntry["kind"];
+  download(request: { path: string; channel: number }): null;
+  upload(request: { path: string; channel: number }): null;
+  replace(request: { path: string; source: string; mode?: number }): null;
+  list(request: { path: string }): FileEntry[];
+  makeDirectory(request: { path: string }): null;
+  remove(request: { path: string }): null;
+}
+
+export type CallName = keyof Calls;
+export type CallRequest<Name extends CallName> = Parameters<Calls[Name]>[0];
+export type CallReply<Name extends CallName> = ReturnType<Calls[Name]>;
+
+export interface SpawnRequest {
+  /** Marks the process and, through their environment, its descendants. */
+  readonly tag: string;
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+  readonly cwd: string;
+  readonly channels: { readonly stdin: number; readonly stdout: number; readonly stderr: number };
+}
+
+/** The bridge's one argument, as JSON. */
+export interface BridgeOptions {
+  /** A socket to serve on, which is faster than the default of stdin and stdout. */
+  readonly fd?: number;
+  /** The user and group id to change to before anything else. */
+  readonly become?: number;
+  /** Set where no container ends with the bridge: it then ends every process whose tag starts with this. */
+  readonly sweep?: string;
+}
+
+const MEBIBYTE = 2 ** 20;
+
+/** Each stream is bounded by its own window, so the session's limits are set out of the way. */
+export const SESSION_OPTIONS = {
+  settings: { initialWindowSize: MEBIBYTE, maxFrameSize: MEBIBYTE / 4, enablePush: false },
+  maxSessionMemory: 1024,
+} satisfies SessionOptions;
+export const SESSION_WINDOW = 16 * MEBIBYTE;

@@ -1,0 +1,129 @@
+import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { DroverError, Failure } from "../port/errors.ts";
+import type { Logger } from "../port/log.ts";
+import { backends, CONTAINER_BACKENDS, checkBackend } from "./backends/index.ts";
+import { removeTree, storageDir } from "./backends/storage.ts";
+import type { Installer } from "./installer.ts";
+import { resolvePaths } from "./resolve-spec.ts";
+import { RunningWorkspace } from "./running.ts";
+import type { BackendName, WorkspaceSpec } from "./spec.ts";
+
+export type { RunningWorkspace };
+
+const DEFAULT_IDLE_MS = 5 * 60_000;
+
+export interface WorkspaceManagerOptions {
+  readonly dataDir: string;
+  readonly installer: Installer;
+  readonly log: Logger;
+  /** Where no container backend works, the default is then `host`. */
+  readonly allowUnisolated?: boolean;
+  /** How long a workspace with no hold and no process keeps running. */
+  readonly idleMs?: number;
+}
+
+/** Starts, reuses and stops this service's workspaces. */
+export class WorkspaceManager {
+  readonly #options: WorkspaceManagerOptions;
+  readonly #running = new Map<string, RunningWorkspace>();
+  /** The last start, stop or removal of each workspace, for the next one to wait on. */
+  readonly #changes = new Map<string, Promise<unknown>>();
+  readonly #working = new Set<BackendName>();
+  #closed = false;
+
+  constructor(options: WorkspaceManagerOptions) {
+    this.#options = { ...options, dataDir: resolve(options.dataDir) };
+  }
+
+  /** Checks a new workspace's spec, and returns the one to store: with its backend, and with absolute paths. */
+  async resolve(spec: WorkspaceSpec): Promise<WorkspaceSpec> {
+    const backend = await this.#chooseBackend(spec);
+    const places = { dataDir: this.#options.dataDir, cacheDir: this.#options.installer.cacheDir };
+    const resolved = await resolvePaths({ ...spec, backend }, places, backends[backend].isolated);
+    await backends[backend].accept(resolved);
+    return resolved;
+  }
+
+  /** A changed network policy applies at once. Any other change restarts the workspace when nobody holds it. */
+  async open(id: string, spec: WorkspaceSpec): Promise<RunningWorkspace> {
+    const reused = this.#changes.has(id) ? undefined : this.#reuse(id, spec);
+    return reused ?? this.#change(id, async () => this.#reuse(id, spec) ?? this.#start(id, spec));
+  }
+
+  peek(id: string): RunningWorkspace | undefined {
+    const workspace = this.#running.get(id);
+    return workspace?.alive ? workspace : undefined;
+  }
+
+  /** Resolves when all its processes are gone. Its files stay. */
+  stop(id: string): Promise<void> {
+    return this.#change(id, async () => this.#running.get(id)?.stop());
+  }
+
+  /** Removes all that Drover keeps for it. A directory that the user supplied stays. */
+  destroy(id: string, _spec?: WorkspaceSpec): Promise<void> {
+    return this.#change(id, async () => {
+      await this.#running.get(id)?.stop();
+      await removeTree(storageDir(this.#options.dataDir, id));
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#running.keys(), ...this.#changes.keys()].map((id) => this.stop(id)));
+  }
+
+  #reuse(id: string, spec: WorkspaceSpec): RunningWorkspace | undefined {
+    const workspace = this.peek(id);
+    if (!workspace) return undefined;
+    const same = isDeepStrictEqual({ ...workspace.spec, network: null }, { ...spec, network: null });
+    if (!same && !workspace.held) return undefined;
+    workspace.renew(spec.network);
+    return workspace;
+  }
+
+  async #start(id: string, spec: WorkspaceSpec): Promise<RunningWorkspace> {
+    if (this.#closed) throw new DroverError("closed", "Drover has been closed.");
+    await this.#running.get(id)?.stop();
+    const { dataDir, installer, log, idleMs = DEFAULT_IDLE_MS } = this.#options;
+    const backend = backends[spec.backend ?? (await this.#chooseBackend(spec))];
+    const { cacheDir, installsDir } = installer;
+    const container = await backend.start({ id, spec, dataDir, cacheDir, installsDir });
+    const { isolated } = backend;
+    const workspace = await RunningWorkspace.connect({ id, spec, isolated, container, installer, log, idleMs });
+    this.#running.set(id, workspace);
+    void workspace.ended.then((reason) => {
+      log.debug({ workspaceId: id, reason: reason.message }, "workspace ended");
+      if (this.#running.get(id) === workspace) this.#running.delete(id);
+    });
+    return workspace;
+  }
+
+  async #chooseBackend({ backend: named, image }: WorkspaceSpec): Promise<BackendName> {
+    const only = named ?? (image ? "docker" : undefined);
+    const candidates: readonly BackendName[] = only ? [only] : CONTAINER_BACKENDS;
+    const problems = [];
+    for (const backend of candidates) {
+      const { problem } = this.#working.has(backend) ? { problem: undefined } : await checkBackend(backend);
+      if (problem === undefined) {
+        this.#working.add(backend);
+        return backend;
+      }
+      problems.push(problem);
+    }
+    if (!only && this.#options.allowUnisolated) return "host";
+    throw new Failure(
+      "workspace_unavailable",
+      [only ? [] : "No container backend works here.", problems].flat().join(" "),
+    );
+  }
+
+  #change<Result>(id: string, change: () => Promise<Result>): Promise<Result> {
+    const result = (this.#changes.get(id) ?? Promise.resolve()).then(change, change).finally(() => {
+      if (this.#changes.get(id) === result) this.#changes.delete(id);
+    });
+    this.#changes.set(id, result);
+    return result;
+  }
+}

@@ -1,0 +1,183 @@
+import { createHash } from "node:crypto";
+import type { RequestListener } from "node:http";
+import { posix } from "node:path";
+import { withDeadline } from "../port/abort.ts";
+import type { BrokerGrant, BrokerSpec } from "../port/broker.ts";
+import { Failure } from "../port/errors.ts";
+import type { Notice } from "../port/events.ts";
+import type { LauncherResolver, Platform } from "../port/launcher.ts";
+import type { Logger } from "../port/log.ts";
+import type { SpawnOptions, Workspace, WorkspaceFiles, WorkspaceProcess } from "../port/workspace.ts";
+import { Activity, disposable } from "./activity.ts";
+import type { Container } from "./backends/backend.ts";
+import { DEFAULT_HOME } from "./backends/layout.ts";
+import { pathSegment } from "./backends/storage.ts";
+import type { Installer } from "./installer.ts";
+import { Launchers } from "./launchers.ts";
+import { LinkedFiles } from "./link/files.ts";
+import { Link } from "./link/link.ts";
+import { spawnLinked } from "./link/process.ts";
+import { Broker, type BrokerAccess } from "./network/broker.ts";
+import { EgressProxy, proxyEnvironment } from "./network/egress.ts";
+import { Loopback } from "./network/loopback.ts";
+import type { NetworkPolicy, WorkspaceSpec } from "./spec.ts";
+
+const START_DEADLINE_MS = 60_000;
+
+interface Parts {
+  readonly id: string;
+  readonly spec: WorkspaceSpec;
+  readonly isolated: boolean;
+  readonly container: Container;
+  readonly installer: Installer;
+  readonly log: Logger;
+  readonly idleMs: number;
+}
+
+/** One life of a workspace, from its start to its end. A restart makes a new one, with new URLs. */
+export class RunningWorkspace implements Workspace {
+  readonly id: string;
+  readonly spec: WorkspaceSpec;
+  readonly isolated: boolean;
+  readonly root: string;
+  /** What its CLIs must be built for. */
+  readonly platform: Platform;
+  readonly files: WorkspaceFiles;
+  readonly launchers: LauncherResolver;
+  /** Resolves with the reason, once all its processes are gone. */
+  readonly ended: Promise<Failure>;
+  readonly #container: Container;
+  readonly #link: Link;
+  readonly #loopback: Loopback;
+  readonly #egress: EgressProxy;
+  readonly #activity: Activity;
+  readonly #env: Readonly<Record<string, string>>;
+  readonly #homes = new Set<string>();
+  readonly #listeners = new Set<(notice: Notice) => void>();
+  #holds = 0;
+  #stopping = false;
+
+  static async connect(parts: Parts): Promise<RunningWorkspace> {
+    const { container } = parts;
+    const link = new Link(container.pipe, container.ended);
+    void link.closed.then(() => container.stop());
+    const late = (): Failure => new Failure("workspace_unavailable", "The workspace did not start in time.");
+    try {
+      const greeting = Promise.all([
+        link.call("hello", null),
+        link.call("makeDirectory", { path: posix.join(container.paths.homes, DEFAULT_HOME) }),
+      ]);
+      const [{ port }] = await withDeadline(greeting, START_DEADLINE_MS, late);
+      return new RunningWorkspace(parts, link, port);
+    } catch (error) {
+      container.stop(late());
+      await container.ended;
+      throw error;
+    }
+  }
+
+  private constructor({ id, spec, isolated, container, installer, log, idleMs }: Parts, link: Link, port: number) {
+    this.id = id;
+    this.spec = spec;
+    this.isolated = isolated;
+    this.root = container.paths.root;
+    this.platform = container.platform;
+    this.#container = container;
+    this.#link = link;
+    this.#activity = new Activity(idleMs, () => void this.stop());
+    this.files = new LinkedFiles(link, this.root, this.#activity);
+    this.launchers = new Launchers({ container, link, installer, log });
+    this.#egress = new EgressProxy((notice) => {
+      for (const listener of this.#listeners) listener(notice);
+    });
+    this.#loopback = new Loopback(port, this.#egress);
+    this.#env = {
+      HOME: posix.join(container.paths.homes, DEFAULT_HOME),
+      LANG: "C.UTF-8",
+      ...container.env,
+      ...(isolated ? proxyEnvironment(this.#loopback.origin) : {}),
+    };
+    this.ended = container.ended.finally(() => this.#activity.end());
+    this.renew(spec.network);
+    link.accept((connection) => this.#loopback.accept(connection));
+  }
+
+  get networkOpen(): boolean {
+    return !this.isolated || this.#egress.open;
+  }
+
+  get alive(): boolean {
+    return this.#link.open && !this.#stopping;
+  }
+
+  get held(): boolean {
+    return this.#holds > 0;
+  }
+
+  async spawn(options: SpawnOptions): Promise<WorkspaceProcess> {
+    const use = this.#activity.use();
+    const spawned = spawnLinked(this.#link, this.#container, {
+      ...options,
+      env: { ...this.#env, ...options.env },
+      cwd: posix.resolve(this.root, options.cwd ?? "."),
+    });
+    const release = (): void => use[Symbol.dispose]();
+    spawned.then(({ exited }) => exited).then(release, release);
+    return spawned;
+  }
+
+  /** The path depends on the content, so a process that still uses an earlier version keeps it. */
+  async publish(name: string, content: string): Promise<string> {
+    const digest = createHash("sha256").update(`${name}\0${content}`).digest("hex").slice(0, 24);
+    const path = posix.join(digest, pathSegment(posix.basename(name)));
+    await this.#container.publish(path, content);
+    return posix.join(this.#container.paths.published, path);
+  }
+
+  /** An agent's lasting home directory, which exists once this resolves. */
+  async home(agentId: string): Promise<string> {
+    const path = posix.join(this.#container.paths.homes, pathSegment(agentId));
+    if (!this.#homes.has(path)) await this.files.makeDirectory(path);
+    this.#homes.add(path);
+    return path;
+  }
+
+  /** Marks it as in use. With no hold and no process, it stops by itself after a while. */
+  hold(): Disposable {
+    const use = this.#activity.use();
+    this.#holds += 1;
+    return disposable(() => {
+      this.#holds -= 1;
+      use[Symbol.dispose]();
+    });
+  }
+
+  /** Opens a way to a model endpoint on which the credential is added outside the workspace. */
+  grant(spec: BrokerSpec, access: BrokerAccess): BrokerGrant & Disposable {
+    const broker = new Broker(spec, access);
+    const mount = this.#loopback.mount((request, response) => void broker.handle(request, response));
+    return { ...mount, placeholder: broker.placeholder };
+  }
+
+  /** Serves HTTP at a secret path on the workspace's loopback. The handler sees `request.url` without that path. */
+  serve(handler: RequestListener): { readonly url: string } & Disposable {
+    return this.#loopback.mount(handler);
+  }
+
+  onNotice(listener: (notice: Notice) => void): Disposable {
+    this.#listeners.add(listener);
+    return disposable(() => this.#listeners.delete(listener));
+  }
+
+  /** Counts as a use, and puts the network policy in force. */
+  renew(network: NetworkPolicy | undefined): void {
+    this.#activity.touch();
+    this.#egress.enforce(this.isolated ? (network ?? "none") : "none");
+  }
+
+  async stop(): Promise<void> {
+    this.#container.stop(this.alive ? new Failure("workspace_unavailable", "The workspace was stopped.") : undefined);
+    this.#stopping = true;
+    await this.ended;
+  }
+}
