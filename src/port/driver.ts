@@ -23,8 +23,10 @@ export interface Driver<Settings = unknown> extends Partial<Capabilities<Setting
 export interface Caps {
   /** The CLI that it runs. Absent when the command comes from the agent's settings, or there is none. */
   readonly dependency?: Dependency;
-  /** It cannot run without a credential, so an agent with none fails before any process starts. */
+  /** It cannot run without a credential, so an agent with neither one nor a `baseUrl` fails before any process starts. */
   readonly needsCredential?: boolean;
+  /** Settings that name a host path, a URL or a command. Only the operator's token may set them. */
+  readonly operatorSettings?: readonly string[];
   /** Only `fork` can copy a thread. Otherwise a thread without it is forked by giving a new session the transcript. */
   readonly forkNeedsRuntime?: boolean;
   /** `fork` can only start from the latest turn. */

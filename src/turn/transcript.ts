@@ -106,6 +106,7 @@ export class TranscriptRecorder {
   }
 
   #addCall({ toolCallId, toolName, input, parentToolCallId }: EventOf<"tool_call_start">): void {
+    if (this.#calls.has(toolCallId)) return;
     const part: ToolCallPart = { type: "tool-call", toolCallId, toolName, input, parentToolCallId };
     // A sub-agent works beside its parent, so its calls must not split the message that the parent is writing.
     const parent = parentToolCallId === undefined ? undefined : this.#calls.get(parentToolCallId)?.entry;
@@ -129,13 +130,11 @@ export class TranscriptRecorder {
   #addDecision(event: EventOf<"tool_approval_request" | "user_input_request">): void {
     const { type, decisionId, status, decidedBy, reason } = event;
     const toolCallId = event.toolCallId ?? decisionId;
-    if (!this.#calls.has(toolCallId)) {
-      const call =
-        type === "tool_approval_request"
-          ? { toolName: event.toolName, input: event.input }
-          : { toolName: "ask_user", input: { message: event.message, questions: event.questions } };
-      this.#addCall({ type: "tool_call_start", toolCallId, ...call });
-    }
+    const call =
+      type === "tool_approval_request"
+        ? { toolName: event.toolName, input: event.input }
+        : { toolName: "ask_user", input: { message: event.message, questions: event.questions } };
+    this.#addCall({ type: "tool_call_start", toolCallId, ...call });
     const part = this.#calls.get(toolCallId)?.part;
     const choice = type === "tool_approval_request" ? { optionId: event.optionId } : { answers: event.answers };
     if (part) part.decision = { decisionId, status, decidedBy, reason, ...choice };

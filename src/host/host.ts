@@ -1,0 +1,126 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { DroverError, messageOf } from "../port/errors.ts";
+import { silentLogger } from "../port/log.ts";
+import { Registry } from "../port/registry.ts";
+import { Supervisor } from "../process/supervisor.ts";
+import { MAX_TIMEOUT_MS } from "../resources/agent.ts";
+import type { NewFork, ThreadRecord } from "../resources/thread.ts";
+import { keptSecret } from "../store/kept-secret.ts";
+import { openSqlite } from "../store/sqlite.ts";
+import { Vault } from "../store/vault.ts";
+import { ToolGateway } from "../tools/gateway.ts";
+import { DEFAULT_OUTPUT_LIMIT } from "../turn/output-limit.ts";
+import { Installer } from "../workspace/installer.ts";
+import { WorkspaceManager } from "../workspace/manager.ts";
+import { Admission } from "./admission.ts";
+import { Agents } from "./agents.ts";
+import { ThreadControls } from "./controls.ts";
+import { Credentials } from "./credentials.ts";
+import { Decisions } from "./decisions.ts";
+import { EventLog } from "./event-log.ts";
+import { forkThread } from "./forks.ts";
+import { Gates } from "./gates.ts";
+import { Guards } from "./guards.ts";
+import { Idempotency } from "./idempotency.ts";
+import { Mounts } from "./mounts.ts";
+import { DEFAULT_TIMEOUTS, type HostOptions } from "./options.ts";
+import { type PerformServices, performTurn } from "./perform.ts";
+import { recover } from "./recovery.ts";
+import { Runner } from "./runner.ts";
+import { Runtimes } from "./runtimes.ts";
+import { Secrets } from "./secrets.ts";
+import { Standby } from "./standby.ts";
+import { Threads } from "./threads.ts";
+import { Turns } from "./turns.ts";
+import { Wakeups } from "./wakeups.ts";
+import { Workspaces } from "./workspaces.ts";
+
+/** The application, as the operations see it. */
+export interface Host {
+  readonly workspaces: Workspaces;
+  readonly credentials: Credentials;
+  readonly agents: Agents;
+  readonly threads: Threads;
+  readonly admission: Admission;
+  readonly turns: Turns;
+  readonly decisions: Decisions;
+  readonly controls: ThreadControls;
+  readonly runtimes: Runtimes;
+  readonly idempotency: Idempotency;
+  readonly isClosed: boolean;
+  fork(request: NewFork, signal: AbortSignal): Promise<ThreadRecord>;
+  /** Interrupts running turns, and resolves when every process and container is gone. Safe to repeat. */
+  close(): Promise<void>;
+}
+
+/** Wires the parts together. Each names in its constructor the few services that it takes from here. */
+export async function openHost(options: HostOptions): Promise<Host> {
+  const { dataDir, cacheDir, log = silentLogger, outputLimit = DEFAULT_OUTPUT_LIMIT } = options;
+  const { allowUnisolated = false, installMissing = true } = options;
+  const registry = new Registry(options.drivers ?? []);
+  const gateway = new ToolGateway({ tools: options.tools ?? [], log, decisionTimeoutMs: MAX_TIMEOUT_MS, outputLimit });
+  await mkdir(dataDir, { recursive: true, mode: 0o700 }).catch((cause: unknown) => {
+    throw new DroverError("invalid_config", `Cannot use the data directory: ${messageOf(cause)}.`, { cause });
+  });
+  const vault = new Vault(options.encryptionKey ?? (await keptSecret(join(dataDir, "encryption-key"))));
+  const store = await openSqlite(join(dataDir, "drover.db"));
+
+  const wakeups = new Wakeups();
+  const installer = new Installer({ cacheDir, log });
+  const base = {
+    ...{ store, vault, registry, gateway, installer, wakeups, log, outputLimit, allowUnisolated, installMissing },
+    timeouts: { ...DEFAULT_TIMEOUTS, ...options.timeouts },
+    events: new EventLog({ store, wakeups, log }),
+    containers: new WorkspaceManager({ dataDir, installer, log }),
+    supervisor: new Supervisor({ log, ...options.processes }),
+    guards: new Guards(options.guards ?? {}),
+    secrets: new Secrets({ vault }),
+    gates: new Gates(),
+  };
+  const runner: Runner = new Runner({
+    ...base,
+    perform: (run) => performTurn(sessions, run),
+    onCompleted: (scope) => options.standby !== false && standby.prepare(scope),
+  });
+  const mounts = new Mounts({ ...base, activeRun: (threadId) => runner.active(threadId) });
+  const sessions = { ...base, runner, mounts } satisfies PerformServices;
+  const standby = new Standby(sessions);
+  const parts = {
+    workspaces: new Workspaces(sessions),
+    credentials: new Credentials(sessions),
+    threads: new Threads({ ...sessions, standby }),
+    admission: new Admission(sessions),
+    turns: new Turns(sessions),
+    decisions: new Decisions(base),
+    runtimes: new Runtimes(base),
+    idempotency: new Idempotency(base),
+  };
+
+  let closed: Promise<void> | undefined;
+  let isClosed = false;
+  const close = async (): Promise<void> => {
+    base.events.stopInsisting();
+    await runner.close();
+    await standby.close();
+    await base.supervisor.close();
+    await Promise.all([base.containers.close(), gateway.close(), installer.close()]);
+    await base.events.flushed();
+    isClosed = true;
+    wakeups.close();
+    await store.close();
+  };
+
+  await parts.idempotency.recover();
+  await recover(sessions);
+  return {
+    ...parts,
+    agents: new Agents({ ...sessions, ...parts, standby }),
+    controls: new ThreadControls({ ...sessions, ...parts }),
+    get isClosed() {
+      return isClosed;
+    },
+    fork: (request, signal) => forkThread(sessions, request, signal),
+    close: () => (closed ??= close()),
+  };
+}

@@ -1,0 +1,41 @@
+import type { Driver } from "../port/driver.ts";
+import type { Logger } from "../port/log.ts";
+import type { Timeouts } from "../resources/agent.ts";
+import type { Tool } from "../tools/kit.ts";
+import type { OutputLimit } from "../turn/output-limit.ts";
+import type { InputGuard } from "./guards.ts";
+
+export interface HostOptions {
+  /** Holds the store, its encryption key and the workspaces' files. One Drover uses it at a time. */
+  readonly dataDir: string;
+  /** Where the CLIs are installed. Default: `drover` under `XDG_CACHE_HOME`. */
+  readonly cacheDir?: string;
+  /** Encrypts stored secrets. Default: generated once and kept in `dataDir`. */
+  readonly encryptionKey?: string;
+  /** Added to the built-in drivers. One with a built-in's name replaces it. */
+  readonly drivers?: readonly Driver[];
+  /** The tools that agents may name. */
+  readonly tools?: readonly Tool[];
+  /** The input guards that agents may name. */
+  readonly guards?: Readonly<Record<string, InputGuard>>;
+  /** Lets agents run on the `host` backend, which isolates nothing. */
+  readonly allowUnisolated?: boolean;
+  /** Whether a turn that misses its CLI starts the install. It fails with the task's id either way. Default: true. */
+  readonly installMissing?: boolean;
+  /** Whether an agent in use keeps a session open for its next thread. Default: true. */
+  readonly standby?: boolean;
+  /** For agents that set none of their own. */
+  readonly timeouts?: Timeouts;
+  /** For each tool result. Default: 32 KiB and 2,000 lines. */
+  readonly outputLimit?: OutputLimit;
+  /** CLI processes: how many may live at once, and how long an idle one does. */
+  readonly processes?: { readonly maxProcesses?: number; readonly idleMs?: number };
+  /** Default: none. */
+  readonly log?: Logger;
+}
+
+export const DEFAULT_TIMEOUTS: Required<Timeouts> = {
+  decisionMs: 10 * 60_000,
+  silenceMs: 15 * 60_000,
+  toolSilenceMs: 30 * 60_000,
+};

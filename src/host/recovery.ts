@@ -1,0 +1,32 @@
+import type { Store } from "../store/store.ts";
+import { decisionEvent } from "./decision-events.ts";
+import { STOPPED } from "./decision-flow.ts";
+import { settle } from "./decisions.ts";
+import type { EventLog } from "./event-log.ts";
+import type { Runner } from "./runner.ts";
+import { loadThreadScope } from "./scope.ts";
+import { hasEnded } from "./turn-rows.ts";
+
+/**
+ * Settles what the last process left. A turn that was running ends `interrupted` with what it had; one that was
+ * suspended waits on; queued ones start.
+ */
+export async function recover({ store, events, runner }: { store: Store; events: EventLog; runner: Runner }): Promise<void> {
+  for (const turn of await store.turns.all({ status: "running" })) {
+    const past = await store.events.ofTurn(turn.id);
+    if (turn.suspension) runner.start({ turn, past, scope: await loadThreadScope(store, turn.threadId) });
+    else await runner.abandon(turn, past);
+  }
+
+  // What is still pending on an ended turn was asked by background work, which died with its process.
+  for (const decision of await store.decisions.all({ status: "pending" })) {
+    if (!hasEnded(await store.turns.get(decision.turnId))) continue;
+    await events.transaction(async (tx, append) => {
+      const cancelled = await settle(tx, decision.id, STOPPED);
+      if (cancelled) await append({ threadId: decision.threadId, turnId: decision.turnId }, [decisionEvent(cancelled)]);
+    });
+  }
+
+  const queued = await store.turns.all({ status: "queued" });
+  for (const threadId of new Set(queued.map((turn) => turn.threadId))) await runner.advance(threadId);
+}

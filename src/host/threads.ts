@@ -1,0 +1,91 @@
+import type { ThreadContext } from "../port/context.ts";
+import { unsupported } from "../port/registry.ts";
+import { applyPatch, type Page, type Patch } from "../resources/common.ts";
+import type { NewThread, ThreadPatch, ThreadQuery, ThreadRecord, ThreadSettings } from "../resources/thread.ts";
+import type { ThreadRow } from "../store/tables.ts";
+import type { EventLog } from "./event-log.ts";
+import { newId } from "./ids.ts";
+import { checkMode } from "./modes.ts";
+import { presentResource, splitLabelPatch, splitLabels } from "./resource-rows.ts";
+import { loadAgentScope, loadThreadScope, type ThreadScope, unsavedThread } from "./scope.ts";
+import { askDriver, closeThread, type SessionServices } from "./sessions.ts";
+import type { Standby } from "./standby.ts";
+
+export interface ThreadServices extends SessionServices {
+  readonly events: EventLog;
+  readonly standby: Standby;
+}
+
+export class Threads {
+  readonly #services: ThreadServices;
+
+  constructor(services: ThreadServices) {
+    this.#services = services;
+  }
+
+  async create({ agentId, ...input }: NewThread, signal: AbortSignal): Promise<ThreadRecord> {
+    const { store, standby } = this.#services;
+    const scope = await loadAgentScope(store, agentId);
+    const [labels, settings] = splitLabels(input, scope.agent);
+    const id = (await standby.claim(agentId)) ?? newId("thr");
+    const blank = { ...scope, thread: unsavedThread(id, agentId) };
+    try {
+      await this.#checkSettings(blank, settings, signal);
+      return presentThread(await store.threads.insert({ ...blank.thread, ...labels, settings }));
+    } catch (error) {
+      await closeThread(this.#services, blank);
+      throw error;
+    }
+  }
+
+  async get(id: string): Promise<ThreadRecord> {
+    return presentThread(await this.#services.store.threads.get(id));
+  }
+
+  list(query: ThreadQuery): Promise<Page<ThreadRecord>> {
+    return this.#services.store.threads.page(query, presentThread);
+  }
+
+  /** In force from the next turn. */
+  async update(patch: ThreadPatch, signal: AbortSignal): Promise<ThreadRecord> {
+    const { store } = this.#services;
+    const [labels, changes] = splitLabelPatch(patch);
+    await this.#checkSettings(await loadThreadScope(store, patch.id), changes, signal);
+    await store.transaction(async ({ threads }) => {
+      const { settings } = await threads.lock(patch.id);
+      await threads.update(patch.id, { ...labels, settings: applyPatch(settings, changes) });
+    });
+    return this.get(patch.id);
+  }
+
+  /** Interrupts its turn, and deletes its turns, decisions and events. */
+  async delete(id: string): Promise<void> {
+    const { store, runner, events } = this.#services;
+    const scope = await loadThreadScope(store, id);
+    for (const turn of await store.turns.all({ threadId: id, status: "queued" })) await runner.abandon(turn);
+    await runner.stop(({ thread }) => thread.id === id);
+    await store.threads.delete({ id });
+    events.recheck(id);
+    await closeThread(this.#services, scope);
+  }
+
+  async #checkSettings(scope: ThreadScope, { permissionMode, planMode }: Patch<ThreadSettings>, signal: AbortSignal): Promise<void> {
+    const { registry } = this.#services;
+    const { runtime } = scope.agent;
+    const ask = <Answer>(question: (thread: ThreadContext) => Promise<Answer>): Promise<Answer> =>
+      askDriver(this.#services, scope, question);
+    if (permissionMode) {
+      const { menu } = registry.require(runtime, "modes");
+      checkMode(runtime, typeof menu === "object" ? menu : await ask((thread) => menu(thread, signal)), permissionMode);
+    }
+    if (planMode) {
+      const provider = registry.require(runtime, "planMode");
+      if (!(await ask((thread) => provider.offered(thread, signal)))) throw unsupported(runtime, "planMode");
+    }
+  }
+}
+
+export function presentThread(row: ThreadRow): ThreadRecord {
+  const { agentId, settings, activeTurnId, lastEventId, forkedFrom } = row;
+  return { ...presentResource(row), agentId, ...settings, activeTurnId, lastEventId, forkedFrom };
+}

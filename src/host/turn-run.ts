@@ -1,0 +1,206 @@
+import { checkBudget } from "../policy/index.ts";
+import type { TurnChannel } from "../port/context.ts";
+import { deferred } from "../port/deferred.ts";
+import { DroverError, messageOf } from "../port/errors.ts";
+import type { StreamEvent } from "../port/events.ts";
+import type { Timeouts } from "../resources/agent.ts";
+import type { SteerRow, TurnRow } from "../store/tables.ts";
+import { type ToolIdentity, TurnSurface } from "../tools/kit.ts";
+import type { OutputLimit } from "../turn/output-limit.ts";
+import { SteeringPump } from "../turn/steering-pump.ts";
+import { TurnStream } from "../turn/turn-stream.ts";
+import { Watchdog } from "../turn/watchdog.ts";
+import type { WorkspaceManager } from "../workspace/manager.ts";
+import { DecisionFlow, type DecisionRules, type DecisionServices } from "./decision-flow.ts";
+import type { EventLog } from "./event-log.ts";
+import type { ThreadScope } from "./scope.ts";
+import { startEvent } from "./turn-rows.ts";
+
+export interface RunServices extends DecisionServices {
+  readonly events: EventLog;
+  readonly containers: WorkspaceManager;
+  readonly timeouts: Required<Timeouts>;
+  readonly outputLimit: OutputLimit;
+}
+
+export type RunningTurn = Pick<TurnRow, "id" | "kind" | "request" | "suspension">;
+
+export interface RunOptions {
+  readonly turn: RunningTurn;
+  readonly scope: ThreadScope;
+  /** For a turn that the agent began, whose row is still being written: resolves, once it is, with today's scope. */
+  readonly stored?: Promise<ThreadScope | undefined>;
+  /** For a turn that is taken up again after a restart. */
+  readonly past?: readonly StreamEvent[];
+}
+
+/** What a running turn has in memory: its stream, its open cards, its steers, and what may stop it. */
+export class TurnRun {
+  readonly turn: RunningTurn;
+  readonly stream: TurnStream;
+  readonly decisions: DecisionFlow;
+  readonly steering: SteeringPump<SteerRow & { text: string }>;
+  /** Resolved by the runner, once the turn has left it. */
+  readonly done = deferred();
+  scope: ThreadScope;
+  planMode: boolean;
+  /** The turn waits for a decision and holds nothing. */
+  isSuspended = false;
+  /** Its driver has returned: what comes now is late. */
+  isEnding = false;
+  /** Set if it was a fault or a limit that stopped the turn, and not a person. */
+  failure: DroverError | undefined;
+  readonly #services: RunServices;
+  readonly #stop = new AbortController();
+  readonly #cards = new AbortController();
+  readonly #watchdog: Watchdog;
+  readonly #deadline: NodeJS.Timeout | undefined;
+  readonly #actors = new Set<string>();
+
+  constructor(services: RunServices, { turn, scope, stored, past }: RunOptions) {
+    this.#services = services;
+    this.turn = turn;
+    this.scope = scope;
+    this.planMode = scope.thread.settings.planMode ?? false;
+    const place = { threadId: scope.thread.id, turnId: turn.id };
+    const ready = stored?.then((current) => {
+      this.scope = current ?? scope;
+      this.planMode = this.scope.thread.settings.planMode ?? false;
+    });
+    this.stream = new TurnStream({
+      deliver: (events) => (ready ? ready.then(() => services.events.append(place, events)) : services.events.append(place, events)),
+      limit: services.outputLimit,
+      past,
+    });
+    this.decisions = new DecisionFlow(services, {
+      rules: () => this.stream.flushed().then(() => decisionRules(services, this)),
+      emit: (event) => this.#emit(event),
+      signal: this.#cards.signal,
+    });
+    this.steering = this.#createPump(past !== undefined);
+    this.#watchdog = new Watchdog({
+      ...services.timeouts,
+      ...scope.agent.config.timeouts,
+      waitingFor: () => this.#waitingFor(),
+      onStall: (failure) => this.stop(failure),
+    });
+    this.#deadline = this.#setDeadline();
+    for (const event of past ?? []) this.#noteActor(event);
+    this.#emit(startEvent(turn));
+  }
+
+  get signal(): AbortSignal {
+    return this.#stop.signal;
+  }
+
+  readonly channel: TurnChannel = {
+    emit: (event) => this.#emit(event),
+    approve: (call, options) => this.decisions.approve(call, options),
+    ask: (card, options) => this.decisions.ask(card, options),
+  };
+
+  /** Interrupts the turn, or with a `failure`, fails it. Cards go first: an agent that waits on one can't confirm. */
+  stop(failure?: DroverError): void {
+    if (this.signal.aborted || this.isEnding) return;
+    this.failure = failure;
+    this.#cards.abort();
+    this.#stop.abort(failure);
+  }
+
+  identity(): ToolIdentity {
+    const { agent, thread, workspace } = this.scope;
+    const { id: turnId, request } = this.turn;
+    return {
+      ...TurnSurface.strip().parse(request),
+      agentId: agent.id,
+      threadId: thread.id,
+      turnId,
+      workspaceId: workspace.id,
+      owner: thread.owner,
+      actor: request.actor,
+      actors: [...this.#actors],
+      metadata: { ...agent.metadata, ...thread.metadata, ...request.metadata },
+    };
+  }
+
+  /** Aborts when the turn is stopped or ends, for work that must not outlast it. */
+  get lifetime(): AbortSignal {
+    return this.#cards.signal;
+  }
+
+  /** Settles the cards and the steer in flight, and resolves once all that was emitted is stored. */
+  async finish(): Promise<void> {
+    this.isEnding = true;
+    this.#watchdog[Symbol.dispose]();
+    clearTimeout(this.#deadline);
+    this.#cards.abort();
+    await this.decisions.settled();
+    await this.stream.finish();
+  }
+
+  #emit(event: StreamEvent): void {
+    this.#watchdog.feed();
+    this.stream.emit(event);
+    this.#noteActor(event);
+    if (event.type === "mode_update") this.planMode = event.planMode ?? this.planMode;
+    if (event.type === "usage_update") this.#enforceBudget();
+  }
+
+  #noteActor(event: StreamEvent): void {
+    if ((event.type === "agent_start" || event.type === "steer_accepted") && event.actor) this.#actors.add(event.actor);
+  }
+
+  #waitingFor(): "person" | "tool" | "model" {
+    if (this.isSuspended || this.decisions.isWaiting) return "person";
+    return this.stream.ledger.hasOpenCall ? "tool" : "model";
+  }
+
+  get #budget(): TurnRow["request"]["budget"] {
+    return { ...this.scope.agent.config.budget, ...this.turn.request.budget };
+  }
+
+  #enforceBudget(elapsedSeconds?: number): void {
+    const failure = checkBudget(this.#budget, this.stream.ledger.usage, elapsedSeconds);
+    if (failure) this.stop(failure);
+  }
+
+  #setDeadline(): NodeJS.Timeout | undefined {
+    const seconds = this.#budget?.maxSeconds;
+    return seconds ? setTimeout(() => this.#enforceBudget(seconds + 0.001), seconds * 1000) : undefined;
+  }
+
+  #createPump(hasBacklog: boolean): TurnRun["steering"] {
+    const { store, log } = this.#services;
+    const turnId = this.turn.id;
+    return new SteeringPump(
+      {
+        take: async () => {
+          const next = this.signal.aborted ? undefined : await store.steers.first({ turnId, status: "queued" });
+          const steer = next && (await store.steers.update(next.id, { status: "delivering" }, { status: "queued" }));
+          return steer && { ...steer, text: [steer.request.context, steer.request.prompt].filter(Boolean).join("\n\n") };
+        },
+        accepted: ({ id, request }) =>
+          this.#emit({ type: "steer_accepted", steerId: id, text: request.prompt ?? "", actor: request.actor }),
+        failed: (error) => log.warn({ turnId, error: messageOf(error) }, "A steer was not delivered"),
+      },
+      { hasBacklog },
+    );
+  }
+}
+
+export function decisionRules(
+  { containers, timeouts }: RunServices,
+  { scope, turn, planMode }: Pick<TurnRun, "scope" | "turn" | "planMode">,
+): DecisionRules {
+  const { agent, thread, workspace } = scope;
+  const root = containers.peek(workspace.id)?.root;
+  if (root === undefined) throw new DroverError("workspace_unavailable", "The workspace has stopped.");
+  return {
+    place: { threadId: thread.id, turnId: turn.id, agentId: agent.id, owner: thread.owner },
+    policy: agent.config.approvals ?? "ask",
+    canAsk: turn.kind !== "compaction" && (turn.request.canAsk ?? agent.config.canAsk ?? true),
+    planMode,
+    root,
+    timeoutMs: agent.config.timeouts?.decisionMs ?? timeouts.decisionMs,
+  };
+}

@@ -1,0 +1,69 @@
+import type { StoredEvent, StreamEvent } from "../port/events.ts";
+import type { Database } from "./table.ts";
+
+/** Keeps a statement's parameters well under every database's limit. */
+const ROWS_PER_INSERT = 64;
+const COLUMNS = ["id", "threadId", "turnId", "at", "data"] as const;
+
+export interface TurnPlace {
+  readonly threadId: string;
+  readonly turnId: string;
+}
+
+/** The event log. A thread's events are numbered from 1; only a fork's copied events can have gaps. */
+export class EventTable {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  /** Call it in a transaction. The events of a thread that was deleted meanwhile are dropped. */
+  async append({ threadId, turnId }: TurnPlace, events: readonly StreamEvent[]): Promise<StoredEvent[]> {
+    const thread = await this.#db
+      .updateTable("threads")
+      .set((eb) => ({ lastEventId: eb("lastEventId", "+", events.length) }))
+      .where("id", "=", threadId)
+      .returning("lastEventId")
+      .executeTakeFirst();
+    if (!thread) return [];
+
+    const firstId = Number(thread.lastEventId) - events.length + 1;
+    const place = { threadId, turnId, at: new Date().toISOString() };
+    const rows = events.map((event, index) => ({ id: firstId + index, ...place, type: event.type, data: JSON.stringify(event) }));
+    for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
+      await this.#db.insertInto("events").values(rows.slice(start, start + ROWS_PER_INSERT)).execute();
+    }
+    return events.map((event, index) => ({ ...event, id: firstId + index, ...place }));
+  }
+
+  async after(threadId: string, id: number, limit: number): Promise<StoredEvent[]> {
+    const query = this.#db.selectFrom("events").select(COLUMNS).where("threadId", "=", threadId).where("id", ">", id);
+    return (await query.orderBy("id").limit(limit).execute()).map(decode);
+  }
+
+  async ofTurn(turnId: string): Promise<StoredEvent[]> {
+    const query = this.#db.selectFrom("events").select(COLUMNS).where("turnId", "=", turnId);
+    return (await query.orderBy("id").execute()).map(decode);
+  }
+
+  /** Gives a fork the events of one of its source's turns, under the same ids. */
+  async copy(turnId: string, to: TurnPlace, lastId: number): Promise<void> {
+    await this.#db
+      .insertInto("events")
+      .columns(["threadId", "turnId", "id", "type", "at", "data"])
+      .expression((eb) =>
+        eb
+          .selectFrom("events")
+          .select([eb.val(to.threadId).as("threadId"), eb.val(to.turnId).as("turnId"), "id", "type", "at", "data"])
+          .where("turnId", "=", turnId)
+          .where("id", "<=", lastId)
+          .orderBy("id"),
+      )
+      .execute();
+  }
+}
+
+function decode({ data, ...place }: Record<string, unknown>): StoredEvent {
+  return Object.assign(JSON.parse(String(data)), place);
+}

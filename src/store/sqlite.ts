@@ -1,0 +1,61 @@
+import { writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import Sqlite from "better-sqlite3";
+import { Kysely, type SqliteDatabase, SqliteDialect } from "kysely";
+import { DroverError, messageOf } from "../port/errors.ts";
+import { migrate } from "./migrations.ts";
+import { createStore, type Store } from "./store.ts";
+import type { Database } from "./table.ts";
+
+/** Long enough for a predecessor that was just killed to let go of the file. */
+const LOCK_WAIT_MS = 1000;
+const MAX_CACHED_STATEMENTS = 500;
+
+export async function openSqlite(path: string): Promise<Store> {
+  // SQLite gives its journal the database's mode, so this keeps transcripts from other users.
+  await writeFile(path, "", { flag: "wx", mode: 0o600 }).catch(() => {});
+  const db: Database = new Kysely({ dialect: new SqliteDialect({ database: cachingStatements(connect(path)) }) });
+  try {
+    await migrate(db as Kysely<unknown>);
+  } catch (error) {
+    await db.destroy();
+    throw error;
+  }
+  return createStore(db);
+}
+
+function connect(path: string): Sqlite.Database {
+  let sqlite: Sqlite.Database | undefined;
+  try {
+    sqlite = new Sqlite(path, { timeout: LOCK_WAIT_MS });
+    // The lock is held until the process ends, however it ends: two hosts would each run the same turns.
+    sqlite.pragma("locking_mode = EXCLUSIVE");
+    sqlite.pragma("journal_mode = WAL");
+    // A commit survives the death of the process. Only a power cut can undo the last ones; FULL costs 1.4 ms a turn.
+    sqlite.pragma("synchronous = NORMAL");
+    sqlite.pragma("foreign_keys = ON");
+    sqlite.exec("BEGIN EXCLUSIVE; COMMIT");
+    return sqlite;
+  } catch (error) {
+    sqlite?.close();
+    if (error instanceof Sqlite.SqliteError && error.code === "SQLITE_BUSY") {
+      const remedy = "Stop it, connect to it over HTTP, or choose another data directory.";
+      throw new DroverError("conflict", `Another Drover is using ${dirname(path)}. ${remedy}`, { cause: error });
+    }
+    throw new DroverError("invalid_config", `Cannot open ${path}: ${messageOf(error)}.`, { cause: error });
+  }
+}
+
+/** Kysely prepares every query anew, which costs more than running most of ours. */
+function cachingStatements(sqlite: Sqlite.Database): SqliteDatabase {
+  const statements = new Map<string, Sqlite.Statement>();
+  return {
+    close: () => sqlite.close(),
+    prepare(sql) {
+      if (statements.size > MAX_CACHED_STATEMENTS) statements.clear();
+      const statement = statements.get(sql) ?? sqlite.prepare(sql);
+      statements.set(sql, statement);
+      return statement;
+    },
+  };
+}

@@ -1,0 +1,148 @@
+import type { Expression, ExpressionBuilder, Kysely, SqlBool } from "kysely";
+import { DroverError } from "../port/errors.ts";
+import type { Page, Patch } from "../resources/common.ts";
+import { JSON_COLUMNS, type Row, type Tables } from "./tables.ts";
+
+type RawRow = Record<string, unknown>;
+type RawTables = Record<string, RawRow>;
+/** `Table` and `EventTable` put the types on what goes in and out. */
+export type Database = Kysely<RawTables>;
+
+/** All must hold. A field that is `undefined` is no condition; `null` means absent; a list means any of these. */
+export type Filter<Of> = {
+  [Key in keyof Of]?: Of[Key] | null | readonly Of[Key][] | { readonly below: Of[Key] };
+};
+
+export type NewRow<Of extends Row> = Omit<Of, "seq" | "createdAt" | "updatedAt"> & { createdAt?: string };
+
+export interface PageRequest {
+  readonly limit: number;
+  readonly order: "asc" | "desc";
+  readonly cursor?: string;
+}
+
+export interface Ordering<Of> {
+  readonly by?: keyof Of & string;
+  readonly order?: "asc" | "desc";
+  readonly limit?: number;
+}
+
+/** The queries that every table shares. */
+export class Table<Of extends Row> {
+  readonly #db: Database;
+  readonly #name: string;
+  readonly #jsonColumns: readonly PropertyKey[];
+
+  constructor(db: Database, name: keyof Tables) {
+    this.#db = db;
+    this.#name = name;
+    this.#jsonColumns = JSON_COLUMNS[name];
+  }
+
+  async find(id: string): Promise<Of | undefined> {
+    const raw = await this.#db.selectFrom(this.#name).selectAll().where("id", "=", id).executeTakeFirst();
+    return raw && this.#decode(raw);
+  }
+
+  async get(id: string): Promise<Of> {
+    return (await this.find(id)) ?? this.missing(id);
+  }
+
+  missing(id: string): never {
+    throw new DroverError("not_found", `There is no ${this.#noun} "${id}".`);
+  }
+
+  async all(filter: Filter<Of>, { by = "seq", order = "asc", limit }: Ordering<Of> = {}): Promise<Of[]> {
+    const query = this.#db.selectFrom(this.#name).selectAll().where(matching(filter)).orderBy<string>(by, order);
+    const rows = await (limit === undefined ? query : query.limit(limit)).execute();
+    return rows.map((raw) => this.#decode(raw));
+  }
+
+  async first(filter: Filter<Of>, ordering?: Ordering<Of>): Promise<Of | undefined> {
+    const [row] = await this.all(filter, { ...ordering, limit: 1 });
+    return row;
+  }
+
+  async count(filter: Filter<Of>): Promise<number> {
+    const query = this.#db.selectFrom(this.#name).select(({ fn }) => fn.countAll().as("count"));
+    return Number((await query.where(matching(filter)).executeTakeFirstOrThrow()).count);
+  }
+
+  async page<Item>(query: Filter<Of> & PageRequest, present: (row: Of) => Item): Promise<Page<Item>> {
+    const { limit, order, cursor, ...filter } = query;
+    let select = this.#db.selectFrom(this.#name).selectAll().where(matching(filter));
+    if (cursor) select = select.where("seq", order === "asc" ? ">" : "<", Number(cursor));
+    const rows = await select.orderBy("seq", order).limit(limit + 1).execute();
+    const items = rows.slice(0, limit).map((raw) => present(this.#decode(raw)));
+    return rows.length > limit ? { items, nextCursor: String(rows[limit - 1]?.seq) } : { items };
+  }
+
+  async insert(row: NewRow<Of>): Promise<Of> {
+    const now = new Date().toISOString();
+    const whole = { createdAt: now, updatedAt: now, ...row };
+    const query = this.#db.insertInto(this.#name).values(this.#encode(whole)).returning("seq");
+    const { seq } = await query.executeTakeFirstOrThrow().catch((error: unknown) => this.#explain(error));
+    return { ...whole, seq } as Of;
+  }
+
+  /** Compare-and-set: changes the row only if it still meets `expected`, and otherwise returns nothing. */
+  async update(id: string, changes: Patch<Of>, expected: Filter<Of> = {}): Promise<Of | undefined> {
+    const raw = await this.#db
+      .updateTable(this.#name)
+      .set(this.#encode({ ...changes, updatedAt: new Date().toISOString() }))
+      .where(matching({ ...expected, id }))
+      .returningAll()
+      .executeTakeFirst()
+      .catch((error: unknown) => this.#explain(error));
+    return raw && this.#decode(raw);
+  }
+
+  /** Reads a row and holds it until the transaction ends, for a change that depends on what it says. */
+  async lock(id: string): Promise<Of> {
+    return (await this.update(id, {})) ?? this.missing(id);
+  }
+
+  async delete(filter: Filter<Of>): Promise<void> {
+    await this.#db.deleteFrom(this.#name).where(matching(filter)).execute();
+  }
+
+  get #noun(): string {
+    return this.#name.replace(/s$/, "");
+  }
+
+  #encode(row: object): RawRow {
+    const raw: RawRow = {};
+    for (const [column, value] of Object.entries(row)) {
+      if (value === undefined) continue;
+      raw[column] = value !== null && this.#jsonColumns.includes(column) ? JSON.stringify(value) : value;
+    }
+    return raw;
+  }
+
+  #decode(raw: RawRow): Of {
+    const row: RawRow = {};
+    for (const [column, value] of Object.entries(raw)) {
+      if (value !== null) row[column] = this.#jsonColumns.includes(column) ? JSON.parse(String(value)) : value;
+    }
+    return row as Of;
+  }
+
+  #explain(error: unknown): never {
+    if (!(error instanceof Error && /unique constraint/i.test(error.message))) throw error;
+    const column = error.message.includes("externalId") ? "externalId" : "id";
+    throw new DroverError("conflict", `Another ${this.#noun} has that ${column}.`, { cause: error });
+  }
+}
+
+function matching(filter: object): (eb: ExpressionBuilder<RawTables, string>) => Expression<SqlBool> {
+  return (eb) =>
+    eb.and(
+      Object.entries(filter)
+        .filter(([, wanted]) => wanted !== undefined)
+        .map(([column, wanted]) => {
+          if (wanted === null) return eb(column, "is", null);
+          if (Array.isArray(wanted)) return wanted.length > 0 ? eb(column, "in", wanted) : eb.or([]);
+          return typeof wanted === "object" ? eb(column, "<", wanted.below) : eb(column, "=", wanted);
+        }),
+    );
+}
