@@ -40,6 +40,13 @@ export function mayRun({ words }: SimpleCommand, prefix: readonly string[], dept
     LAUNCHERS.has(name) || SHELL.test(name) || (name === "find" && words.some(({ text }) => FIND_ACTION.test(text)));
   if (!isLauncher) return false;
   if (depth > MAX_DEPTH || words.length > MAX_LAUNCHER_WORDS) return true;
+  if (name === "eval" || name === "watch") {
+    const script = words
+      .slice(1)
+      .map(({ text }) => text)
+      .join(" ");
+    if (scriptMayRun(script, prefix, depth + 1)) return true;
+  }
 
   // Each launcher has its own options, so any argument may be where the command starts, or be a script.
   const all = name === "xargs" ? [...words, UNKNOWN_WORD] : words;

@@ -32,11 +32,11 @@ export function readScript(script: string): SimpleCommand[] {
 const MAX_DEPTH = 16;
 const KEYWORD = /(?:if|then|elif|else|fi|while|until|do|done|[!{}])(?=[ \t\n;&|()<>]|$)/y;
 /** These change how what follows is read. */
-const OTHER_GRAMMAR = /(?:case|function|coproc)[ \t\n\\]|\(\(/y;
-const ASSIGNMENT = /(?=[A-Za-z_]\w*(?:\[[^\]\s]*\])?\+?=)/y;
-const HARMLESS_REDIRECTION = /(?:\d?>&[12]|(?:\d?>>?|&>|<)[ \t]*\/dev\/null)(?=[ \t\n;&|)]|$)/y;
-const HERE_DOCUMENT = /\d?<<(-?)[ \t]*(?:(\w+)|'([\w .-]+)'|"([\w .-]+)")(?=[ \t\n;&|<>)]|$)/y;
-const REDIRECTION = /(?:\d?(?:<<<|<[>&]?(?![<(])|>[>&|]?(?!\())|&>>?)[ \t]*/y;
+const OTHER_GRAMMAR = /(?:case|function|coproc)[ \t\n\\]|(?:for|select)[ \t]+\w+[ \t]+(?!in\b)|\(\(/y;
+const ASSIGNMENT = /(?=[A-Za-z_]\w*(?:\[\w*\])?\+?=)/y;
+const HARMLESS_REDIRECTION = /(?:\d*>&[12]|(?:\d*>>?|&>|<)[ \t]*\/dev\/null)(?=[ \t\n;&|)]|$)/y;
+const HERE_DOCUMENT = /\d*<<(-?)[ \t]*(?:(\w+)|'([\w .-]+)'|"([\w .-]+)")(?=[ \t\n;&|<>)]|$)/y;
+const REDIRECTION = /(?:\d*(?:<<<|<[>&]?(?![<(])|>[>&|]?(?!\())|&>>?)[ \t]*/y;
 const VARIABLE = /\$(?:\{\w+(?::?[-+=?][\w ./:-]*)?\}|\(\([\w +*/%-]*\)\)|[$#]|(?![{([\\]))/y;
 
 class ShellReader {
@@ -117,7 +117,7 @@ class ShellReader {
     const start = this.#at;
     let [text, bare, literal] = ["", "", true];
     for (;;) {
-      const piece = this.#take(/([^ \t\n;&|()<>'"\\$`]+)|'([^']*)'|\\\n|\\(.)/sy);
+      const piece = this.#take(/([^ \t\n;&|()<>'"\\$`]+)|'([^']*)'|\\([^\n])/y);
       if (piece) {
         text += piece[1] ?? piece[2] ?? piece[3] ?? "";
         bare += piece[1] ?? "";
@@ -125,6 +125,9 @@ class ShellReader {
         const quoted = this.#doubleQuoted();
         text += quoted.text;
         literal &&= quoted.literal;
+      } else if (this.#at > start && this.#take(/\\\n/y)) {
+        // The halves may join into a keyword or an assignment.
+        literal = false;
       } else if (this.#take(/\$'(?:[^'\\]|\\[^'])*'/y)) [literal, this.#plain] = [false, false];
       else if (this.#take(/\$'/y)) throw new SyntaxError("Shells differ on where this quote ends");
       else if (this.#expansion(/[$<>]\(/y)) literal = false;
