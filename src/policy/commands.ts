@@ -57,10 +57,11 @@ export function mayRun({ words }: SimpleCommand, prefix: readonly string[], dept
   );
 }
 
+/** A script may also be the value of an option or an alias. */
 function scriptMayRun(text: string, prefix: readonly string[], depth: number): boolean {
-  const script = text.replace(/^(?:[\w-]+=|-S)/, "");
-  const isOneWord = /^[^\s'"\\$`;&|()]*$/.test(text) && script === text;
-  return !isOneWord && readScript(script).some((command) => mayRun(command, prefix, depth));
+  const value = /^(?:[\w-]+=|-S)(.+)/s.exec(text)?.[1];
+  const scripts = [...(/[\s'"\\$`;&|()<>]/.test(text) ? [text] : []), ...(value ? [value] : [])];
+  return scripts.some((script) => readScript(script).some((command) => mayRun(command, prefix, depth)));
 }
 
 /** A shell that is given no script runs whatever is piped to it. */

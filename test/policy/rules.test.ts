@@ -118,6 +118,8 @@ describe("a deny rule for a command", () => {
     "eval 'rm' '-rf x'",
     "echo 'rm -rf x' | sh",
     "cat <<EOF\n$(rm -rf x)\nEOF",
+    "eval 'A=1 rm -rf x'",
+    "env -S'rm -rf x'",
     "git -C repo push",
     "git $VERB",
   ])("catches %j", (command) => expect(decide(rules, exec(command))).toBe("deny"));
