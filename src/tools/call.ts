@@ -36,14 +36,24 @@ export async function callTool(requested: MountedCall, options: CallOptions): Pr
   const { toolCallId, input } = requested;
   const toolName = offer?.tool.name ?? requested.toolName;
   const stop = new AbortController();
-  // Not `AbortSignal.any`: on Node 20 each use stays attached to a signal that outlives it.
-  const listeners = [turn.signal, ...options.signals].map((signal) => onAbort(signal, () => stop.abort(signal.reason)));
+  let ending: Ending | undefined;
+  const end = (reached: Ending): Ending => {
+    const { status, result, error } = reached;
+    if (!ending) turn.emit({ type: "tool_call_end", toolCallId, toolName, status, result, error });
+    ending ??= reached;
+    return ending;
+  };
+  // At once, or a turn that is ending would take the call for one that runs on in the background.
+  const cancel = (): void => {
+    stop.abort();
+    end(CANCELLED);
+  };
 
   turn.emit({ type: "tool_call_start", toolCallId, toolName, input });
-  const { status, text, result, error, fault } = await settle({ toolCallId, toolName, input }, stop.signal, options);
+  const listeners = [turn.signal, ...options.signals].map((signal) => onAbort(signal, cancel));
+  const { status, text, fault } = end(await settle({ toolCallId, toolName, input }, stop.signal, options));
   for (const listener of listeners) listener[Symbol.dispose]();
   if (fault && fault !== "invalid_input") log.warn({ toolName, toolCallId, fault }, "A tool call failed");
-  turn.emit({ type: "tool_call_end", toolCallId, toolName, status, result, error });
   return { text, isError: status !== "completed" };
 }
 
@@ -68,7 +78,7 @@ async function settle(call: MountedCall, signal: AbortSignal, options: CallOptio
     signal,
     outputLimit,
     ask: (card, decision) => turn.ask(card, decision),
-    progress: (progress) => turn.emit({ type: "tool_call_progress", toolCallId, toolName, progress }),
+    progress: (progress) => signal.aborted || turn.emit({ type: "tool_call_progress", toolCallId, toolName, progress }),
   });
 }
 

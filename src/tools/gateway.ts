@@ -12,6 +12,8 @@ export type { Mount } from "./mount.ts";
 export interface MountOptions extends MountSite {
   readonly tools: readonly AgentTool[];
   readonly mcpServers: readonly McpServer[];
+  /** For an agent that waits longer or shorter for a person than the gateway's default. */
+  readonly decisionTimeoutMs?: number;
 }
 
 /** Lends the host's tools, and those of remote MCP servers, to threads. */
@@ -33,13 +35,19 @@ export class ToolGateway {
     this.#offers(tools);
   }
 
-  mount({ tools, mcpServers, ...site }: MountOptions): Mount {
+  mount({ tools, mcpServers, decisionTimeoutMs = this.#settings.decisionTimeoutMs, ...site }: MountOptions): Mount {
     const local = this.#offers(tools);
     const remote = mcpServers.map(
       (server) => new RemoteServer(server, this.#catalogOf(server), (event) => site.activeTurn()?.emit(event)),
     );
     const onDispose = (closing: Promise<unknown>): void => this.#forget(mount, closing);
-    const mount: Mount = new Mount({ site, settings: this.#settings, local, remote, onDispose });
+    const mount: Mount = new Mount({
+      site,
+      settings: { ...this.#settings, decisionTimeoutMs },
+      local,
+      remote,
+      onDispose,
+    });
     this.#mounts.set(mount, mcpServers.map(catalogKey));
     return mount;
   }
