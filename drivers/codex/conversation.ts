@@ -1,0 +1,88 @@
+import {
+  abortable,
+  askPlanApproval,
+  Failure,
+  type JsonObject,
+  messageOf,
+  type Steering,
+  type TurnResult,
+  withDeadline,
+} from "agent-drover/driver";
+import { literal } from "./input.ts";
+import type { NativeTurn } from "./native-turn.ts";
+import type { Turn } from "./turn.ts";
+import type { UserInput } from "./wire.ts";
+
+/** Well inside the time that the host gives a driver to stop. */
+const STOP_MS = 5000;
+/** Codex goes on with an active goal at once, unless it has decided not to. */
+const GOAL_CONTINUES_MS = 3000;
+
+export interface ConversationOptions {
+  /** Starts the first native turn. Absent: Codex has started it. */
+  begin?(): Promise<unknown>;
+  readonly steering?: Steering;
+  readonly outputSchema?: JsonObject;
+}
+
+/** Takes a turn through all its native turns. However it ends, it leaves nothing running unseen. */
+export async function converse(
+  turn: Turn,
+  { begin, steering, outputSchema }: ConversationOptions = {},
+): Promise<TurnResult> {
+  const { session } = turn;
+  steering?.open(async (steer) => void (await turn.steer(steer)));
+  try {
+    let native = await turn.run(begin);
+    while ((await native.ended).completed) {
+      const next = await followUp(turn, native);
+      if (!next) return { stopReason: "end_turn", anchor: turn.anchor };
+      native = await turn.run(next === "started" ? undefined : () => session.startNativeTurn(next, outputSchema));
+    }
+    await stop(turn);
+    return { stopReason: "interrupted", anchor: turn.anchor };
+  } catch (error) {
+    await stop(turn);
+    if (turn.interrupted) return { stopReason: "interrupted", anchor: turn.anchor };
+    throw error;
+  } finally {
+    session.turn = undefined;
+    turn.end();
+    await Promise.all([steering?.close(), session.save()]);
+  }
+}
+
+/** The input for another native turn, or that Codex has started one, or nothing if the turn is over. */
+async function followUp(turn: Turn, last: NativeTurn): Promise<UserInput[] | "started" | undefined> {
+  const { session } = turn;
+  if (await turn.continues(session.pursuesGoal && !session.planMode ? GOAL_CONTINUES_MS : 0)) return "started";
+  await session.pauseGoal();
+  const answers = await abortable(turn.questions.leftOver(), turn.signal);
+  if (await turn.continues(0)) return "started";
+  // A steer that comes in the last moment goes into the history, and gets no reply.
+  if (answers || last.owesReply) return literal(answers);
+  return last.proposedPlan && session.planMode ? reviewPlan(turn, last.proposedPlan.text) : undefined;
+}
+
+/** Codex ends its turn with the plan and asks nothing, so the question is ours. */
+async function reviewPlan({ outlet, session, signal }: Turn, plan: string): Promise<UserInput[] | undefined> {
+  const { approved, feedback } = await askPlanApproval(outlet, { plan }, { signal });
+  signal.throwIfAborted();
+  if (!approved) return feedback ? literal(feedback) : undefined;
+  session.planMode = false;
+  outlet.emit({ type: "mode_update", planMode: false });
+  return literal("The plan is approved. Carry it out.");
+}
+
+async function stop(turn: Turn): Promise<void> {
+  const { session } = turn;
+  try {
+    await withDeadline(turn.stop(), STOP_MS, () => new Failure("runtime_stalled", "Codex did not confirm it."));
+  } catch (error) {
+    if (!session.thread.loaded) return;
+    // The process has other threads' turns to finish. It gets no new ones, and its end takes this turn's work with it.
+    session.context.agent.log.warn({ error: messageOf(error) }, "Could not stop a Codex turn");
+    session.thread.server.scope.retire();
+    turn.abandon();
+  }
+}

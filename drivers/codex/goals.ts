@@ -1,0 +1,45 @@
+import { Failure, type Goal, type GoalProvider } from "agent-drover/driver";
+import { leaseAppServer } from "./app-server.ts";
+import { historyMessage } from "./input.ts";
+import type { Session } from "./session.ts";
+import { findSession, openSession } from "./sessions.ts";
+import type { CodexSettings } from "./settings.ts";
+import { stateOf } from "./state.ts";
+
+export const goals: GoalProvider<CodexSettings> = {
+  async read(thread): Promise<Goal | undefined> {
+    const session = await findSession(thread);
+    const { goal } = session?.turn ? session.state : stateOf(thread);
+    // An active goal with no turn was cut off by a crash. It is paused before its thread is resumed.
+    return goal?.status === "active" && !session?.turn ? { ...goal, status: "paused" } : goal;
+  },
+
+  async control(thread, action, signal): Promise<void> {
+    const running = await findSession(thread);
+    if (running?.turn) return control(running, action);
+    if (!stateOf(thread).goal) return;
+    using lease = await leaseAppServer(thread.agent, signal);
+    const session = await openSession(lease.client, thread, signal);
+    session.context = thread;
+    await control(session, action);
+  },
+};
+
+/** Sets the goal, or takes up a paused one. Codex then starts native turns by itself, with the thread's last settings. */
+export async function pursueGoal(session: Session, args = "", context?: string): Promise<void> {
+  const objective = args.trim();
+  const resumes = objective.toLowerCase() === "resume";
+  if (session.planMode) throw new Failure("goal_requires_default_mode", "Leave plan mode to pursue a goal.");
+  if (!objective) throw new Failure("command_unavailable", 'The goal command needs an objective, or "resume".');
+  if (resumes && !session.state.goal) throw new Failure("command_unavailable", "The thread has no goal to resume.");
+  await session.applySettings();
+  if (context) await session.request("thread/inject_items", { items: [historyMessage("user", context)] });
+  // A new objective would otherwise inherit what the old one spent.
+  if (!resumes && session.state.goal) await session.clearGoal();
+  await session.setGoal({ objective: resumes ? undefined : objective, status: "active" });
+}
+
+async function control(session: Session, action: "pause" | "clear"): Promise<void> {
+  await (action === "pause" ? session.pauseGoal() : session.clearGoal());
+  await session.save();
+}

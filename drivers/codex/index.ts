@@ -1,0 +1,31 @@
+import type { Driver } from "agent-drover/driver";
+import { commands } from "./commands.ts";
+import { compaction } from "./compaction.ts";
+import { fork } from "./fork.ts";
+import { goals } from "./goals.ts";
+import { dependency } from "./launch.ts";
+import { models } from "./models.ts";
+import { menu } from "./modes.ts";
+import { prompt } from "./prompt.ts";
+import { CodexSettings } from "./settings.ts";
+import { standby } from "./standby.ts";
+
+export type { CodexSettings };
+
+/** OpenAI's Codex CLI, over `codex app-server`. One process serves all the threads of an agent. */
+export const codex: Driver<CodexSettings> = {
+  runtime: "codex",
+  title: "Codex",
+  caps: { dependency, needsCredential: true, forkNeedsRuntime: true },
+  settings: CodexSettings,
+  prompt,
+  steering: { accepts: () => true },
+  standby,
+  fork,
+  compaction,
+  modes: { menu },
+  planMode: { offered: async () => true },
+  goals,
+  commands,
+  models,
+};

@@ -1,0 +1,41 @@
+import { posix } from "node:path";
+import type { ApprovalCall, FileChanges, ModeMenu } from "agent-drover/driver";
+
+export const menu: ModeMenu = {
+  defaultId: "strict",
+  modes: [
+    { id: "strict", name: "Ask first", description: "Asks before every command and every change to a file." },
+    {
+      id: "accept-edits",
+      name: "Accept edits",
+      description: "Changes the project's files unasked, and asks before every command.",
+    },
+    { id: "yolo", name: "Never ask", description: "Asks nothing. Only the container confines it.", warning: true },
+  ],
+};
+
+export interface Permissions {
+  readonly permissionMode?: string;
+  readonly planMode: boolean;
+  /** The project's directory. */
+  readonly root: string;
+}
+
+/**
+ * Codex itself always asks, and the mode says which of its questions reach the host. So a mode takes effect at once,
+ * for sub-agents too, and plan mode binds, although to Codex 0.177 it is only a prompt.
+ */
+export function rule({ toolName, input }: ApprovalCall, permissions: Permissions): "allow" | "ask" | "deny" {
+  const { permissionMode, planMode, root } = permissions;
+  const isPatch = toolName === "apply_patch";
+  if (planMode) return isPatch ? "deny" : "ask";
+  if (permissionMode === "yolo") return "allow";
+  if (permissionMode !== "accept-edits" || !isPatch) return "ask";
+  const paths = (input as FileChanges).changes.flatMap(({ path, movedTo }) => [path, movedTo ?? path]);
+  return paths.every((path) => isProjectFile(posix.relative(root, path))) ? "allow" : "ask";
+}
+
+/** Git's and Codex's own files can make a program run, so they count as outside. */
+function isProjectFile(relativePath: string): boolean {
+  return !relativePath.split("/").some((name) => name === ".." || name === ".git" || name === ".codex");
+}

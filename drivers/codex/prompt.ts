@@ -1,0 +1,29 @@
+import { type PromptInput, publicMessage, type TurnResult } from "agent-drover/driver";
+import { leaseAppServer } from "./app-server.ts";
+import { commandInput } from "./commands.ts";
+import { converse } from "./conversation.ts";
+import { pursueGoal } from "./goals.ts";
+import { image, literal } from "./input.ts";
+import type { Session } from "./session.ts";
+import { openSession } from "./sessions.ts";
+import type { CodexSettings } from "./settings.ts";
+
+export async function prompt(input: PromptInput<CodexSettings>): Promise<TurnResult> {
+  const { thread, signal, steering, outputSchema } = input;
+  using lease = await leaseAppServer(thread.agent, signal);
+  const session = await openSession(lease.client, thread, signal);
+  if (session.mountFault) {
+    const message = publicMessage(`Codex could not reach the host's tools: ${session.mountFault}`);
+    input.emit({ type: "runtime_notice", code: "tools_unavailable", message });
+  }
+  const turn = session.beginTurn(input, thread);
+  return await converse(turn, { begin: () => begin(session, input), steering, outputSchema });
+}
+
+async function begin(session: Session, input: PromptInput<CodexSettings>): Promise<void> {
+  const { command, context, images, outputSchema } = input;
+  await session.announceInstructions();
+  if (command?.name === "goal") return pursueGoal(session, command.args, context);
+  const request = command ? await commandInput(session, command) : literal(input.prompt);
+  await session.startNativeTurn([...literal(context), ...request, ...images.map(image)], outputSchema);
+}
