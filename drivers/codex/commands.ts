@@ -1,9 +1,8 @@
 import { type Command, type CommandCall, type CommandProvider, type CommandResult, Failure } from "agent-drover/driver";
 import { type AppServer, leaseAppServer } from "./app-server.ts";
 import { literal } from "./input.ts";
-import { refusal } from "./load-session.ts";
 import type { Session } from "./session.ts";
-import { findSession } from "./sessions.ts";
+import { inspectSession } from "./sessions.ts";
 import type { CodexAgent, CodexSettings, CodexThread } from "./settings.ts";
 import { stateOf } from "./state.ts";
 import { contextOf } from "./usage.ts";
@@ -39,8 +38,7 @@ export const commands: CommandProvider<CodexSettings> = {
   async read(thread, { name }, signal): Promise<CommandResult> {
     const reader = READERS.get(name);
     if (!reader) throw unavailable(name);
-    using lease = await leaseAppServer(thread.agent, signal);
-    return await reader(lease.client, thread);
+    return inspectSession(thread, signal, (session) => reader(session, thread));
   },
 };
 
@@ -68,24 +66,18 @@ const READERS = new Map([
   ["mcp", readMcpServers],
 ]);
 
-async function readStatus(server: AppServer, thread: CodexThread): Promise<CommandResult> {
-  const { threadId } = stateOf(thread);
-  const session = await findSession(thread);
-  if (threadId && !session) {
-    await server.request("thread/read", { threadId }).catch((error: unknown) => Promise.reject(refusal(error)));
-  }
-  const usage = threadId ? session?.thread.usage : undefined;
+async function readStatus({ thread: native, state, turn }: Session, thread: CodexThread): Promise<CommandResult> {
   const data = {
-    threadId,
-    model: thread.model ?? (await server.defaultModel()),
-    status: session?.turn ? "active" : "idle",
-    totalTokens: usage?.total.totalTokens,
-    ...(usage && contextOf(usage)),
+    threadId: state.threadId,
+    model: thread.model ?? (await native.server.defaultModel()),
+    status: turn ? "active" : "idle",
+    totalTokens: native.usage?.total.totalTokens,
+    ...(native.usage && contextOf(native.usage)),
   };
   return { data, text: lines(Object.entries(data).filter(([, value]) => value !== undefined)) };
 }
 
-async function readSkills(server: AppServer, { agent }: CodexThread): Promise<CommandResult> {
+async function readSkills({ thread: { server } }: Session, { agent }: CodexThread): Promise<CommandResult> {
   const skills = (await listSkills(server, agent)).map(({ name, description, scope }) => ({
     name,
     description,
@@ -94,13 +86,8 @@ async function readSkills(server: AppServer, { agent }: CodexThread): Promise<Co
   return { data: { skills }, text: lines(skills.map(({ name, description }) => [name, description])) };
 }
 
-async function readMcpServers(agentServer: AppServer, thread: CodexThread): Promise<CommandResult> {
-  const native = (await findSession(thread))?.thread;
-  const listed = await (native?.server ?? agentServer).list(
-    "mcpServerStatus/list",
-    { threadId: native?.id },
-    McpServer,
-  );
+async function readMcpServers({ thread: { server, id } }: Session): Promise<CommandResult> {
+  const listed = await server.list("mcpServerStatus/list", { threadId: id }, McpServer);
   const servers = listed.map(({ name, tools, toolsError }) => ({ name, tools: Object.keys(tools), error: toolsError }));
   return { data: { servers }, text: lines(servers.map(({ name, tools, error }) => [name, error ?? tools.join(", ")])) };
 }

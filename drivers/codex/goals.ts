@@ -1,8 +1,7 @@
 import { Failure, type Goal, type GoalProvider } from "agent-drover/driver";
-import { leaseAppServer } from "./app-server.ts";
 import { historyMessage } from "./input.ts";
 import type { Session } from "./session.ts";
-import { findSession, openSession } from "./sessions.ts";
+import { findSession, inspectSession } from "./sessions.ts";
 import type { CodexSettings } from "./settings.ts";
 import { stateOf } from "./state.ts";
 
@@ -15,13 +14,11 @@ export const goals: GoalProvider<CodexSettings> = {
   },
 
   async control(thread, action, signal): Promise<void> {
-    const running = await findSession(thread);
-    if (running?.turn) return control(running, action);
     if (!stateOf(thread).goal) return;
-    using lease = await leaseAppServer(thread.agent, signal);
-    const session = await openSession(lease.client, thread, signal);
-    session.context = thread;
-    await control(session, action);
+    await inspectSession(thread, signal, async (session) => {
+      await (action === "pause" ? session.pauseGoal() : session.clearGoal());
+      await session.save();
+    });
   },
 };
 
@@ -37,9 +34,4 @@ export async function pursueGoal(session: Session, args = "", context?: string):
   // A new objective would otherwise inherit what the old one spent.
   if (!resumes && session.state.goal) await session.clearGoal();
   await session.setGoal({ objective: resumes ? undefined : objective, status: "active" });
-}
-
-async function control(session: Session, action: "pause" | "clear"): Promise<void> {
-  await (action === "pause" ? session.pauseGoal() : session.clearGoal());
-  await session.save();
 }

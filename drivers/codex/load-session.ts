@@ -13,8 +13,7 @@ const LOCK_POLL_MS = 100;
 // Codex 0.177 gives nearly every error the same code, so only their words tell them apart.
 const LOCKED = /already has an active writer|is closing/;
 const MOUNT_FAILED = /required MCP servers? failed/;
-const HISTORY_LOST =
-  /no rollout found|thread not (found|loaded)|turn not found|invalid (session|thread) id|failed to (load|read|locate).* (rollout|thread|history|session)/is;
+const HISTORY_LOST = /no rollout found|(thread|turn) not found|invalid (session id|paginated history)|session metadata/;
 
 /** For a fork: the thread to copy, and the last turn to keep. */
 export interface Origin {
@@ -43,8 +42,10 @@ export async function loadSession(server: AppServer, context: CodexThread, origi
     sandbox: "read-only",
   };
 
+  // Otherwise each of a trusted project's hooks waits for a person to confirm it in Codex's own interface.
+  const hooks = agent.projectConfig === "all" && { bypass_hook_trust: true };
+
   let { tools } = context;
-  let mountFault: string | undefined;
   for (const deadline = Date.now() + LOCK_WAIT_MS; ; ) {
     try {
       // Resuming a thread with an active goal starts a turn. Only a crash leaves one active.
@@ -54,14 +55,21 @@ export async function loadSession(server: AppServer, context: CodexThread, origi
       const fingerprint = fingerprintOf({ agent, tools });
       const { thread } = await server.request(
         method,
-        { ...params, config: mountConfig(tools) },
+        { ...params, config: { ...hooks, ...mountConfig(tools) } },
         { result: ThreadOpened },
       );
       const known = state.threadId ? { ...state, threadId: thread.id } : { instructions: digestOf(agent.instructions) };
-      return new Session({ server, context, threadId: thread.id, state: known, fingerprint, mountFault });
+      return new Session({
+        server,
+        context,
+        threadId: thread.id,
+        state: known,
+        fingerprint,
+        toolsMissing: tools !== context.tools,
+      });
     } catch (error) {
       if (!(error instanceof RpcError)) throw error;
-      if (tools && MOUNT_FAILED.test(error.message)) [tools, mountFault] = [undefined, error.message];
+      if (tools && MOUNT_FAILED.test(error.message)) tools = undefined;
       // The process of a host that died, or of another replica, may take a moment to let go.
       else if (LOCKED.test(error.message) && Date.now() < deadline) await delay(LOCK_POLL_MS);
       else throw refusal(error);
@@ -69,9 +77,7 @@ export async function loadSession(server: AppServer, context: CodexThread, origi
   }
 }
 
-/** What it means that Codex refused to open or read a thread. */
-export function refusal(error: unknown): unknown {
-  if (!(error instanceof RpcError)) return error;
+function refusal(error: RpcError): Failure {
   const kind = LOCKED.test(error.message)
     ? "thread_busy"
     : HISTORY_LOST.test(error.message)

@@ -13,7 +13,6 @@ export class Outlet implements TurnChannel {
   /** Set when the turn is cut short: a call that fails from then on was cancelled, and nothing comes late. */
   stopped = false;
   readonly #late: () => TurnChannel;
-  readonly #openCalls = new Set<string>();
   #live: TurnChannel | undefined;
 
   constructor(live: TurnChannel, late: () => TurnChannel) {
@@ -26,14 +25,9 @@ export class Outlet implements TurnChannel {
   }
 
   emit(event: DriverEvent): void {
-    if (!this.#live) this.#emitLate(event);
-    else if (event.type === "tool_call_end") {
-      this.#openCalls.delete(event.toolCallId);
-      this.#live.emit(this.stopped && event.status !== "completed" ? { ...event, status: "cancelled" } : event);
-    } else {
-      if (event.type === "tool_call_start") this.#openCalls.add(event.toolCallId);
-      this.#live.emit(event);
-    }
+    if (!this.stopped) (this.#live ?? this.#late()).emit(event);
+    else if (event.type !== "tool_call_end" || event.status === "completed") this.#live?.emit(event);
+    else this.#live?.emit({ ...event, status: "cancelled" });
   }
 
   approve(call: ApprovalCall, options?: DecisionOptions): Promise<ApprovalOutcome> {
@@ -42,12 +36,6 @@ export class Outlet implements TurnChannel {
 
   ask(card: Questionnaire, options?: DecisionOptions): Promise<QuestionOutcome> {
     return this.#decide((channel) => channel.ask(card, options), options);
-  }
-
-  #emitLate(event: DriverEvent): void {
-    if (this.stopped) return;
-    const wasBackgrounded = event.type === "tool_call_end" && this.#openCalls.delete(event.toolCallId);
-    this.#late().emit(wasBackgrounded ? { ...event, type: "tool_call_late_result" } : event);
   }
 
   /** The turn's end cancels its cards, but a sub-agent that goes on still needs its answer. */

@@ -1,4 +1,4 @@
-import { type PromptInput, publicMessage, type TurnResult } from "agent-drover/driver";
+import type { PromptInput, TurnResult } from "agent-drover/driver";
 import { leaseAppServer } from "./app-server.ts";
 import { commandInput } from "./commands.ts";
 import { converse } from "./conversation.ts";
@@ -12,8 +12,8 @@ export async function prompt(input: PromptInput<CodexSettings>): Promise<TurnRes
   const { thread, signal, steering, outputSchema } = input;
   using lease = await leaseAppServer(thread.agent, signal);
   const session = await openSession(lease.client, thread, signal);
-  if (session.mountFault) {
-    const message = publicMessage(`Codex could not reach the host's tools: ${session.mountFault}`);
+  if (session.toolsMissing) {
+    const message = "Codex could not reach the host's tools. This turn runs without them.";
     input.emit({ type: "runtime_notice", code: "tools_unavailable", message });
   }
   const turn = session.beginTurn(input, thread);

@@ -18,8 +18,8 @@ export interface SessionOptions {
   readonly state: State;
   /** What the thread was opened with, and cannot change while it is open. */
   readonly fingerprint: string;
-  /** Why the host's tools are missing, if they are. */
-  readonly mountFault?: string;
+  /** Codex could not reach the host's tools. */
+  readonly toolsMissing: boolean;
 }
 
 /** One of Drover's threads, open on a process. */
@@ -27,7 +27,7 @@ export class Session {
   readonly thread: NativeThread;
   readonly subAgents: SubAgents;
   readonly fingerprint: string;
-  readonly mountFault: string | undefined;
+  readonly toolsMissing: boolean;
   /** As of the latest turn. */
   context: CodexThread;
   planMode = false;
@@ -36,11 +36,11 @@ export class Session {
   turn: Turn | undefined;
   #saving: Promise<void> = Promise.resolve();
 
-  constructor({ server, context, threadId, state, fingerprint, mountFault }: SessionOptions) {
+  constructor({ server, context, threadId, state, fingerprint, toolsMissing }: SessionOptions) {
     this.context = context;
     this.state = state;
     this.fingerprint = fingerprint;
-    this.mountFault = mountFault;
+    this.toolsMissing = toolsMissing;
     this.subAgents = new SubAgents(threadId);
     this.thread = new NativeThread(server, threadId, {
       adopt: (id) => new NativeTurn({ id, thread: this.thread, turn: this.turn ?? this.#beginAgentTurn() }),

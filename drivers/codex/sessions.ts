@@ -1,5 +1,5 @@
 import { abortable, Failure, withDeadline } from "agent-drover/driver";
-import type { AppServer } from "./app-server.ts";
+import { type AppServer, leaseAppServer } from "./app-server.ts";
 import { fingerprintOf, loadSession, type Origin } from "./load-session.ts";
 import type { Session } from "./session.ts";
 import type { CodexThread } from "./settings.ts";
@@ -37,6 +37,18 @@ export function openSession(
 export async function findSession(thread: CodexThread): Promise<Session | undefined> {
   const session = await sessions.get(thread.id);
   return session?.thread.loaded ? session : undefined;
+}
+
+/** Works on the thread's session between or during turns. A running turn keeps the session that it has. */
+export async function inspectSession<Result>(
+  thread: CodexThread,
+  signal: AbortSignal,
+  work: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  const open = await findSession(thread);
+  if (open?.turn) return work(open);
+  using lease = await leaseAppServer(thread.agent, signal);
+  return await work(await openSession(lease.client, thread, signal));
 }
 
 export async function closeSession(thread: CodexThread): Promise<void> {
