@@ -4,7 +4,6 @@ import { literal } from "./input.ts";
 import type { Session } from "./session.ts";
 import { inspectSession } from "./sessions.ts";
 import type { CodexAgent, CodexSettings, CodexThread } from "./settings.ts";
-import { stateOf } from "./state.ts";
 import { contextOf } from "./usage.ts";
 import { McpServer, type Skill, Skills, type UserInput } from "./wire.ts";
 
