@@ -1,0 +1,102 @@
+import {
+  type Command,
+  type CommandCall,
+  type CommandProvider,
+  type CommandResult,
+  Failure,
+  type ThreadContext,
+} from "agent-drover/driver";
+import { z } from "zod";
+import { openSession, peekSession } from "./open.ts";
+import { openProbe } from "./probe.ts";
+import type { Session } from "./session.ts";
+import type { Settings } from "./settings.ts";
+import type { SlashCommand } from "./wire.ts";
+
+const OWN_COMMANDS: readonly Command[] = [
+  { name: "status", kind: "read", description: "Show the native session, its model and how full its context is." },
+  { name: "skills", kind: "read", description: "List the skills that can be run as commands." },
+  { name: "mcp", kind: "read", description: "List the MCP servers and their tools." },
+  { name: "compact", kind: "operation", description: "Summarize the conversation to free context." },
+];
+
+/** Of the CLI's own. The others would change what Drover sets, leave the session, or work on after the turn. */
+const OFFERED_SKILLS = ["code-review", "security-review", "simplify", "verify"];
+const OFFERED_COMMANDS = ["goal", "init", "recap", "context", "reload-skills"];
+
+const ContextUsage = z.object({ model: z.string(), totalTokens: z.number(), maxTokens: z.number() });
+
+/** A server's `config` is left out: it holds addresses and headers that may be secret. */
+const McpStatus = z.object({
+  mcpServers: z.array(
+    z.object({ name: z.string(), status: z.string(), tools: z.array(z.object({ name: z.string() })).default([]) }),
+  ),
+});
+
+export const commands: CommandProvider<Settings> = {
+  async list(thread, signal): Promise<Command[]> {
+    const session = peekSession(thread);
+    if (session) return vocabulary(session.commands);
+    using probe = await openProbe(thread.agent, signal);
+    return vocabulary(probe.client.commands);
+  },
+
+  async read(thread, { name }, signal): Promise<CommandResult> {
+    const reader = READERS.get(name);
+    if (!reader) throw unavailable(name);
+    // Opening it anew could replace a process that a turn with an output schema is using.
+    const session = peekSession(thread);
+    if (session) return reader(session, thread);
+    using lease = await openSession(thread, { signal });
+    return await reader(lease.client, thread);
+  },
+};
+
+/** Throws unless the process can run this as a turn. An unknown `/name` would reach the model as mere text. */
+export function checkCommand({ name, args = "" }: CommandCall, session: Session, thread: ThreadContext): void {
+  const command = vocabulary(session.commands).find((it) => it.name === name);
+  if (command?.kind !== "turn") throw unavailable(name);
+  if (name === "goal" && thread.planMode && !["", "clear"].includes(args.trim()))
+    throw new Failure("goal_requires_default_mode", "A goal cannot be set in plan mode. Leave plan mode first.");
+}
+
+function vocabulary(native: readonly SlashCommand[]): Command[] {
+  const offered = native.flatMap(({ name, aliases = [], description, argumentHint, builtin }): Command[] => {
+    const skill = !builtin || OFFERED_SKILLS.includes(name);
+    if (!skill && !OFFERED_COMMANDS.includes(name)) return [];
+    const inputHint = argumentHint || undefined;
+    return [name, ...aliases].map((it) => ({ name: it, kind: "turn", description, inputHint, skill }));
+  });
+  return [...OWN_COMMANDS, ...offered.filter(({ name }) => !OWN_COMMANDS.some((own) => own.name === name))];
+}
+
+const READERS = new Map([
+  ["status", readStatus],
+  ["skills", readSkills],
+  ["mcp", readMcpServers],
+]);
+
+async function readStatus({ control }: Session, { state, permissionMode }: ThreadContext): Promise<CommandResult> {
+  const usage = ContextUsage.parse(await control.request("get_context_usage", { detail: "summary" }));
+  const { model, totalTokens: usedTokens, maxTokens } = usage;
+  const data = { sessionId: state.sessionId, model, permissionMode, usedTokens, maxTokens };
+  return { data, text: `Model: ${model}\nMode: ${permissionMode}\nContext: ${usedTokens} of ${maxTokens} tokens` };
+}
+
+async function readSkills(session: Session): Promise<CommandResult> {
+  const skills = vocabulary(session.commands).flatMap(({ skill, name, description }) =>
+    skill ? [{ name, description }] : [],
+  );
+  return { data: { skills }, text: skills.map(({ name, description }) => `${name}: ${description}`).join("\n") };
+}
+
+async function readMcpServers({ control }: Session): Promise<CommandResult> {
+  const { mcpServers } = McpStatus.parse(await control.request("mcp_status"));
+  const servers = mcpServers.map((server) => ({ ...server, tools: server.tools.map(({ name }) => name) }));
+  const lines = servers.map(({ name, status, tools }) => `${name} (${status}): ${tools.join(", ")}`);
+  return { data: { servers }, text: lines.join("\n") || "No MCP server is connected." };
+}
+
+function unavailable(name: string): Failure {
+  return new Failure("command_unavailable", `Claude Code offers no command "${name}" here.`);
+}

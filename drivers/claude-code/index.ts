@@ -1,0 +1,29 @@
+import type { Driver } from "agent-drover/driver";
+import { commands } from "./commands.ts";
+import { compaction } from "./compaction.ts";
+import { dependency } from "./dependency.ts";
+import { fork } from "./fork.ts";
+import { models } from "./models.ts";
+import { MODE_MENU } from "./modes.ts";
+import { prompt } from "./prompt.ts";
+import { Settings } from "./settings.ts";
+import { standby } from "./standby.ts";
+
+export type { Settings as ClaudeCodeSettings };
+
+/** Anthropic's Claude Code CLI, over stream-json. Each thread has a process of its own. */
+export const claudeCode: Driver<Settings> = {
+  runtime: "claude-code",
+  title: "Claude Code",
+  caps: { dependency, needsCredential: true, forkNeedsRuntime: true },
+  settings: Settings,
+  prompt,
+  steering: { accepts: ({ command }) => command === undefined },
+  standby,
+  fork,
+  compaction,
+  modes: { menu: MODE_MENU },
+  planMode: { offered: async () => true },
+  commands,
+  models,
+};

@@ -1,0 +1,69 @@
+import { randomUUID } from "node:crypto";
+import type { JsonObject, Lease, ProcessKey, ProcessScope, ProcessSpec, ThreadContext } from "agent-drover/driver";
+import { Choices } from "./choices.ts";
+import { dependency } from "./dependency.ts";
+import { brokerRoutes, sessionArgs, spawnOptions } from "./launch.ts";
+import { readProject } from "./project.ts";
+import { Session } from "./session.ts";
+import type { Settings } from "./settings.ts";
+import { State } from "./state.ts";
+
+export interface OpenOptions {
+  readonly signal: AbortSignal;
+  /** For the CLI's StructuredOutput tool. It holds for the life of a process. */
+  readonly jsonSchema?: JsonObject;
+}
+
+/** Leases the thread's process, on the native session that the thread's state names. */
+export async function openSession(thread: ThreadContext<Settings>, options: OpenOptions): Promise<Lease<Session>> {
+  const { processes, instructions, projectConfig, workspace } = thread.agent;
+  const spec: ProcessSpec<Session> = {
+    key: keyOf(thread),
+    fingerprint: [instructions, projectConfig, workspace.networkOpen, options.jsonSchema],
+    start: (scope) => start(thread, scope, options.jsonSchema),
+    stop: async ({ control }) => {
+      await control.request("end_session");
+      await control.closed;
+    },
+  };
+  const lease = await processes.lease(spec, options.signal);
+  if (lease.client.serves(State.parse(thread.state))) return lease;
+  lease[Symbol.dispose]();
+  await lease.scope.close();
+  return processes.lease(spec, options.signal);
+}
+
+/** The thread's session, if it is open. */
+export function peekSession(thread: ThreadContext): Session | undefined {
+  return thread.agent.processes.peek(keyOf(thread));
+}
+
+function keyOf(thread: ThreadContext): ProcessKey<Session> {
+  return { name: "Claude Code", threadId: thread.id };
+}
+
+async function start(thread: ThreadContext<Settings>, scope: ProcessScope, jsonSchema?: JsonObject): Promise<Session> {
+  const { agent } = thread;
+  const state = State.parse(thread.state);
+  const id = state.sessionId ?? randomUUID();
+  const choices = new Choices(thread);
+  let session: Session | undefined;
+  const [launcher, project, grant] = await Promise.all([
+    agent.launchers.resolve(dependency),
+    readProject(agent),
+    scope.broker({ ...brokerRoutes(agent), onFault: ({ failure }) => session?.onBrokerFault(failure) }),
+  ]);
+  const args = [...sessionArgs(state, id), ...choices.launchArgs];
+  const process = await scope.spawn(spawnOptions({ agent, command: launcher.path, grant, project, args }));
+  session = new Session(process, { id, thread, choices, scope });
+  const { claude_code_version: version } = await session.initialize({
+    appendSystemPrompt: [agent.instructions, project.instructions].filter(Boolean).join("\n\n") || undefined,
+    // Otherwise a session keeps the instructions of its first turn for good.
+    systemPromptSnapshot: false,
+    forwardSubagentText: true,
+    askWhenAutoModeCannotCheck: true,
+    jsonSchema,
+  });
+  if (version) agent.launchers.observeVersion(dependency, version);
+  return session;
+}

@@ -1,0 +1,62 @@
+import { text } from "node:stream/consumers";
+import { type AgentContext, Failure, hasCode, type Workspace } from "agent-drover/driver";
+import { z } from "zod";
+
+const MAX_FILE_BYTES = 256 * 1024;
+
+const ProjectSettings = z.object({
+  permissions: z.object({ deny: z.array(z.string()).default([]), ask: z.array(z.string()).default([]) }),
+});
+type Rules = z.infer<typeof ProjectSettings>["permissions"];
+
+/** What the repository may configure, and the CLI would not take from it under our flags. */
+export interface Project extends Rules {
+  readonly instructions?: string;
+}
+
+export async function readProject({ workspace, projectConfig }: AgentContext): Promise<Project> {
+  if (projectConfig === "all") return readRules(workspace);
+  return { deny: [], ask: [], instructions: projectConfig === "none" ? undefined : await readAgentsFile(workspace) };
+}
+
+/** Claude Code 2.1.358 reads AGENTS.md where there is no CLAUDE.md, but only along with the project's settings. */
+async function readAgentsFile(workspace: Workspace): Promise<string | undefined> {
+  const names = (await workspace.files.list(workspace.root)).map(({ name }) => name);
+  const content = names.includes("AGENTS.md") && !names.includes("CLAUDE.md") && (await read(workspace, "AGENTS.md"));
+  return content ? `Project instructions, from AGENTS.md:\n\n${content}` : undefined;
+}
+
+/** Shutting out the repository's `allow` rules shuts out those that restrict as well, so we pass these on. */
+async function readRules(workspace: Workspace): Promise<Rules> {
+  const files = [".claude/settings.json", ".claude/settings.local.json"];
+  const rules = await Promise.all(files.map(async (file) => parseRules(await read(workspace, file))));
+  return { deny: rules.flatMap((it) => it?.deny ?? []), ask: rules.flatMap((it) => it?.ask ?? []) };
+}
+
+/** Like the CLI, it skips a file that is not valid. */
+function parseRules(json = ""): Rules | undefined {
+  try {
+    return ProjectSettings.parse(JSON.parse(json)).permissions;
+  } catch {
+    return undefined;
+  }
+}
+
+async function read(workspace: Workspace, file: string): Promise<string | undefined> {
+  try {
+    return await text(bounded(await workspace.files.read(`${workspace.root}/${file}`), file));
+  } catch (error) {
+    if (hasCode(error, "not_found")) return undefined;
+    throw error;
+  }
+}
+
+async function* bounded(chunks: AsyncIterable<Uint8Array>, file: string): AsyncIterable<Uint8Array> {
+  let bytes = 0;
+  for await (const chunk of chunks) {
+    bytes += chunk.length;
+    if (bytes > MAX_FILE_BYTES)
+      throw new Failure("runtime_error", `${file} is over 256 KiB. Shorten it, or set projectConfig to "none".`);
+    yield chunk;
+  }
+}

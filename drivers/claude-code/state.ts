@@ -1,0 +1,12 @@
+import { z } from "zod";
+
+/** What a thread stores about its native session. */
+export const State = z.object({
+  /** Absent until a turn has run: the CLI cannot resume a session that never had one. */
+  sessionId: z.uuid().optional(),
+  /** The session that this thread's first turn will copy, up to `anchor`. */
+  forkOf: z.uuid().optional(),
+  /** The uuid of the last message of the thread's latest turn. */
+  anchor: z.uuid().optional(),
+});
+export type State = z.infer<typeof State>;

@@ -1,0 +1,45 @@
+import { Failure, type FailureKind, failureKindOfStatus, type TurnResult } from "agent-drover/driver";
+import type { ResultFrame } from "../wire.ts";
+
+/** By the result's `terminal_reason`, or the `error` of the message that the CLI put in place of a reply. */
+const STOP_REASONS: Readonly<Record<string, TurnResult["stopReason"]>> = {
+  aborted_streaming: "interrupted",
+  aborted_tools: "interrupted",
+  max_turns: "max_rounds",
+  max_output_tokens: "max_tokens",
+};
+
+const FAILURE_KINDS: Readonly<Record<string, FailureKind>> = {
+  prompt_too_long: "context_overflow",
+  blocking_limit: "context_overflow",
+  rapid_refill_breaker: "context_overflow",
+  structured_output_retry_exhausted: "output_invalid",
+  authentication_failed: "auth_required",
+  oauth_org_not_allowed: "auth_required",
+  account_on_hold: "auth_required",
+  verification_required: "auth_required",
+  billing_error: "rate_limited",
+  rate_limit: "rate_limited",
+};
+
+/** How a native turn ended. The subtype says `success` also for a failed model call, so it is of no use here. */
+export function endingOf(result: ResultFrame, apiError = ""): TurnResult | Failure {
+  const reason = result.terminal_reason ?? "";
+  if (reason in STOP_REASONS || result.is_error) {
+    const stopReason = result.stop_reason === "refusal" ? "refusal" : (STOP_REASONS[reason] ?? STOP_REASONS[apiError]);
+    if (stopReason) return { stopReason };
+    const kind = FAILURE_KINDS[reason] ?? FAILURE_KINDS[apiError] ?? failureKindOfStatus(result.api_error_status ?? 0);
+    return new Failure(kind, errorText(result));
+  }
+  return { stopReason: "end_turn", output: result.structured_output };
+}
+
+/** A result that comes in place of the handshake says why the CLI is about to exit. */
+export function startupFailure(result: ResultFrame): Failure {
+  const text = errorText(result);
+  return new Failure(/^No (conversation|message) found/.test(text) ? "history_lost" : "runtime_error", text);
+}
+
+function errorText({ errors, result, subtype }: ResultFrame): string {
+  return errors?.join("\n") || result || `Claude Code failed with ${subtype}.`;
+}

@@ -1,0 +1,70 @@
+import {
+  type ApprovalCall,
+  type ApprovalOutcome,
+  type DecisionOptions,
+  type DriverEvent,
+  Failure,
+  type Questionnaire,
+  type QuestionOutcome,
+  type ThreadContext,
+  type TurnChannel,
+  type TurnResult,
+} from "agent-drover/driver";
+import { Translator } from "./translate/translator.ts";
+
+/** One Drover turn, which may span several native turns. Its background work still reports here after its end. */
+export class Turn implements TurnChannel {
+  readonly thread: ThreadContext;
+  readonly translator: Translator;
+  /** What the broker saw go wrong with one of its model calls. That says more than the CLI's own account. */
+  fault: Failure | undefined;
+  readonly #id: string;
+  readonly #cards = new Set<Promise<unknown>>();
+  #live: TurnChannel | undefined;
+
+  constructor(thread: ThreadContext, channel: TurnChannel & { readonly turnId: string }) {
+    this.thread = thread;
+    this.translator = new Translator({ root: thread.agent.workspace.root, mount: thread.tools?.name });
+    this.#id = channel.turnId;
+    this.#live = channel;
+  }
+
+  emit(...events: readonly DriverEvent[]): void {
+    for (const event of events) this.#channel.emit(event);
+  }
+
+  approve(call: ApprovalCall, options?: DecisionOptions): Promise<ApprovalOutcome> {
+    return this.#track(this.#channel.approve(call, options));
+  }
+
+  ask(card: Questionnaire, options?: DecisionOptions): Promise<QuestionOutcome> {
+    return this.#track(this.#channel.ask(card, options));
+  }
+
+  /** A background sub-agent's card may be open when the reply is done, and the turn's end would cancel it. */
+  async decided(): Promise<void> {
+    while (this.#cards.size > 0) await Promise.all(this.#cards);
+  }
+
+  /** How it went. With no native turn at all, it was stopped while its prompt still waited. */
+  result(): TurnResult {
+    const { ending = { stopReason: "interrupted" }, anchor } = this.translator;
+    if (ending instanceof Failure) throw this.fault ?? ending;
+    if (ending.stopReason === "interrupted" && this.fault) throw this.fault;
+    return { ...ending, anchor };
+  }
+
+  /** Whatever it emits from now on is late output. */
+  [Symbol.dispose](): void {
+    this.#live = undefined;
+  }
+
+  #track<Outcome>(card: Promise<Outcome>): Promise<Outcome> {
+    this.#cards.add(card);
+    return card.finally(() => this.#cards.delete(card));
+  }
+
+  get #channel(): TurnChannel {
+    return this.#live ?? this.thread.late(this.#id);
+  }
+}
