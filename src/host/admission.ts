@@ -14,7 +14,16 @@ import { closedError } from "./wakeups.ts";
 
 const MAX_QUEUED = 1000;
 /** What only the start of a turn can apply. A prompt with any of it waits in line instead of steering. */
-const TURN_WIDE = ["command", "images", "attachments", "outputSchema", "freshSession", "model", "effort", "budget"] as const;
+const TURN_WIDE = [
+  "command",
+  "images",
+  "attachments",
+  "outputSchema",
+  "freshSession",
+  "model",
+  "effort",
+  "budget",
+] as const;
 
 export interface AdmissionServices {
   readonly store: Store;
@@ -83,7 +92,12 @@ export class Admission {
 
   async #admit(
     scope: ThreadScope,
-    { kind, request, whenBusy, idSeed }: Seeded & { kind: TurnKind; request: TurnRequest; whenBusy: NewTurn["whenBusy"] },
+    {
+      kind,
+      request,
+      whenBusy,
+      idSeed,
+    }: Seeded & { kind: TurnKind; request: TurnRequest; whenBusy: NewTurn["whenBusy"] },
   ): Promise<AcceptedTurn> {
     const { store, runner } = this.#services;
     if (runner.isClosing) throw closedError();
@@ -100,9 +114,13 @@ export class Admission {
       const active = await tx.turns.get(thread.activeTurnId);
       const waiting = await tx.turns.count({ threadId: thread.id, status: "queued" });
       if (whenBusy === "steer" && this.#takesSteers(scope, active) && TURN_WIDE.every((field) => !request[field])) {
-        return { turn: active, steer: await insertSteer(tx, { id: steerId, turnId: active.id, request, ifReturned: "queue" }) };
+        return {
+          turn: active,
+          steer: await insertSteer(tx, { id: steerId, turnId: active.id, request, ifReturned: "queue" }),
+        };
       }
-      if (waiting >= MAX_QUEUED) throw new Failure("thread_busy", `The thread's queue is full: ${MAX_QUEUED} turns wait.`);
+      if (waiting >= MAX_QUEUED)
+        throw new Failure("thread_busy", `The thread's queue is full: ${MAX_QUEUED} turns wait.`);
       return { turn: await insertTurn(tx, thread, { ...draft, status: "queued" }) };
     });
 
@@ -130,7 +148,10 @@ async function findAdmitted(tx: Queries, turnId: string, steerId: string): Promi
   return turn && { turn, steer };
 }
 
-async function insertSteer(tx: Queries, steer: Pick<SteerRow, "id" | "turnId" | "request" | "ifReturned">): Promise<SteerRow> {
+async function insertSteer(
+  tx: Queries,
+  steer: Pick<SteerRow, "id" | "turnId" | "request" | "ifReturned">,
+): Promise<SteerRow> {
   if ((await tx.steers.count({ turnId: steer.turnId, status: "queued" })) >= MAX_QUEUED) {
     throw new Failure("thread_busy", `The turn's queue is full: ${MAX_QUEUED} steers wait.`);
   }

@@ -82,11 +82,19 @@ export class Agents {
 
     await store.transaction(async (tx) => {
       const agent = await tx.agents.lock(patch.id);
-      const changed = { config: applyPatch(agent.config, configPatch), settings: applyPatch(agent.settings, settingsPatch) };
+      const changed = {
+        config: applyPatch(agent.config, configPatch),
+        settings: applyPatch(agent.settings, settingsPatch),
+      };
       this.#check({ ...agent, ...changed });
       if (changesCredential) await refuseWhileRunning(tx, [agent.id]);
       const credential = await this.#credentialId(tx, agent, { credentialId, apiKey });
-      await tx.agents.update(agent.id, { ...labels, ...changed, credentialId: credential, mcpServers: this.#seal(mcpServers) });
+      await tx.agents.update(agent.id, {
+        ...labels,
+        ...changed,
+        credentialId: credential,
+        mcpServers: this.#seal(mcpServers),
+      });
       await dropUnusedInlineCredential(tx, agent);
     });
     await standby.drop(patch.id);
@@ -124,7 +132,9 @@ export class Agents {
   ): Promise<string | null | undefined> {
     if (credentialId && apiKey) throw new DroverError("invalid_request", "Give apiKey or credentialId, not both.");
     if (credentialId) return (await tx.credentials.get(credentialId)).id;
-    if (apiKey) return (await tx.credentials.insert({ ...this.#services.credentials.draft({ apiKey, owner }), inlineFor: id })).id;
+    if (apiKey)
+      return (await tx.credentials.insert({ ...this.#services.credentials.draft({ apiKey, owner }), inlineFor: id }))
+        .id;
     return credentialId === null || apiKey === null ? null : undefined;
   }
 
@@ -134,7 +144,8 @@ export class Agents {
 
   #present(row: AgentRow): AgentRecord {
     const { runtime, workspaceId, credentialId, config, settings } = row;
-    const mcpServers = row.mcpServers && this.#services.vault.open(row.mcpServers).map(({ headers: _, ...server }) => server);
+    const mcpServers =
+      row.mcpServers && this.#services.vault.open(row.mcpServers).map(({ headers: _, ...server }) => server);
     return { ...presentResource(row), runtime, workspaceId, credentialId, ...config, mcpServers, settings };
   }
 }
@@ -148,5 +159,6 @@ function splitConfig(fields: JsonObject): [config: Patch<AgentConfig>, settings:
 }
 
 async function dropUnusedInlineCredential(tx: Queries, { id, credentialId }: AgentRow): Promise<void> {
-  if (credentialId && !(await tx.agents.first({ credentialId }))) await tx.credentials.delete({ id: credentialId, inlineFor: id });
+  if (credentialId && !(await tx.agents.first({ credentialId })))
+    await tx.credentials.delete({ id: credentialId, inlineFor: id });
 }

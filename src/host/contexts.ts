@@ -65,7 +65,10 @@ export async function openAgent(services: ContextServices, scope: AgentScope): P
 
 export function openWorkspace(containers: WorkspaceManager, workspace: WorkspaceRow): Promise<RunningWorkspace> {
   if (!workspace.removedAt) return containers.open(workspace.id, workspace.spec);
-  throw new Failure("workspace_unavailable", `The workspace "${workspace.id}" was removed. Its threads can only be read.`);
+  throw new Failure(
+    "workspace_unavailable",
+    `The workspace "${workspace.id}" was removed. Its threads can only be read.`,
+  );
 }
 
 export type Choices = Pick<ThreadContext, "model" | "effort" | "permissionMode" | "planMode">;
@@ -87,7 +90,9 @@ function installing(launchers: LauncherResolver, installer: Installer): Launcher
     observeVersion: (dependency, version) => launchers.observeVersion(dependency, version),
     resolve: (dependency) =>
       launchers.resolve(dependency).catch((error: unknown) => {
-        throw hasCode(error, "dependency_missing") ? new DependencyMissing(dependency, installer.install(dependency).id) : error;
+        throw hasCode(error, "dependency_missing")
+          ? new DependencyMissing(dependency, installer.install(dependency).id)
+          : error;
       }),
   };
 }

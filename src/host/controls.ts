@@ -30,7 +30,8 @@ export class ThreadControls {
     const scope = await loadThreadScope(this.#services.store, threadId);
     const driver = this.#services.registry.driver(scope.agent.runtime);
     return askDriver(this.#services, scope, async (thread) => {
-      const menu = typeof driver.modes?.menu === "function" ? await driver.modes.menu(thread, signal) : driver.modes?.menu;
+      const menu =
+        typeof driver.modes?.menu === "function" ? await driver.modes.menu(thread, signal) : driver.modes?.menu;
       return {
         commands: (await driver.commands?.list(thread, signal)) ?? [],
         permissionModes: menu?.modes ?? [],
@@ -81,7 +82,8 @@ export class ThreadControls {
     const { store, registry, containers } = this.#services;
     const scope = await loadThreadScope(store, threadId);
     const goals = registry.require(scope.agent.runtime, "goals");
-    const live = containers.peek(scope.workspace.id) && (await askDriver(this.#services, scope, (thread) => goals.read(thread)));
+    const live =
+      containers.peek(scope.workspace.id) && (await askDriver(this.#services, scope, (thread) => goals.read(thread)));
     return live ?? scope.thread.goal;
   }
 

@@ -46,7 +46,12 @@ export class Credentials {
     if (apiKey === undefined) await store.credentials.update(patch.id, labels);
     else {
       await this.#replace(patch.id, (tx, { revision }) =>
-        tx.credentials.update(patch.id, { ...labels, kind: "api_key", secret: vault.seal(apiKey), revision: revision + 1 }),
+        tx.credentials.update(patch.id, {
+          ...labels,
+          kind: "api_key",
+          secret: vault.seal(apiKey),
+          revision: revision + 1,
+        }),
       );
     }
     return this.get(patch.id);

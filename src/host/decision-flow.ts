@@ -1,6 +1,12 @@
 import { type ApprovalPolicy, grantKey, ruleOn } from "../policy/index.ts";
 import { onAbort } from "../port/abort.ts";
-import type { ApprovalCall, ApprovalOutcome, DecisionOptions, Questionnaire, QuestionOutcome } from "../port/decisions.ts";
+import type {
+  ApprovalCall,
+  ApprovalOutcome,
+  DecisionOptions,
+  Questionnaire,
+  QuestionOutcome,
+} from "../port/decisions.ts";
 import { hasCode, messageOf } from "../port/errors.ts";
 import type { StreamEvent } from "../port/events.ts";
 import type { Logger } from "../port/log.ts";
@@ -116,7 +122,8 @@ export class DecisionFlow {
 
   async #rule(call: ApprovalCall, rules: DecisionRules): Promise<Settlement | undefined> {
     const { decision, reason } = ruleOn(rules.policy, call, rules);
-    if (decision !== "ask") return { status: decision === "allow" ? "approved" : "rejected", decidedBy: "drover:rule", reason };
+    if (decision !== "ask")
+      return { status: decision === "allow" ? "approved" : "rejected", decidedBy: "drover:rule", reason };
     const { grants } = await this.#services.store.threads.get(rules.place.threadId);
     // A grant counts as an `allow` rule does, so in plan mode it covers only what changes nothing.
     const granted = grants.includes(grantKey(call, rules)) && ruleOn("allow", call, rules).decision === "allow";

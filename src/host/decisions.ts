@@ -2,7 +2,13 @@ import type { Answer, Questionnaire } from "../port/decisions.ts";
 import { DroverError } from "../port/errors.ts";
 import { checkAnswers, maskSecrets } from "../questions/index.ts";
 import type { Page } from "../resources/common.ts";
-import type { DecisionAnswer, DecisionQuery, DecisionRecord, DecisionStatus, Resolution } from "../resources/decision.ts";
+import type {
+  DecisionAnswer,
+  DecisionQuery,
+  DecisionRecord,
+  DecisionStatus,
+  Resolution,
+} from "../resources/decision.ts";
 import type { Queries, Store } from "../store/store.ts";
 import type { DecisionRow } from "../store/tables.ts";
 import type { Vault } from "../store/vault.ts";
@@ -54,10 +60,16 @@ export class Decisions {
       const optionId = answer.optionId ?? (answer.approve ? "allow_once" : "reject");
       return settle(this.#store, id, { ...by, optionId, status: optionId === "reject" ? "rejected" : "approved" });
     }
-    if (answer.approve === false || answer.optionId === "reject") return settle(this.#store, id, { ...by, status: "declined" });
+    if (answer.approve === false || answer.optionId === "reject")
+      return settle(this.#store, id, { ...by, status: "declined" });
     const answers = checkAnswers(request.card, answer.answers ?? plainYes(request.card));
     const sealedAnswers = request.card.questions.some(({ secret }) => secret) ? this.#vault.seal(answers) : undefined;
-    return settle(this.#store, id, { ...by, status: "submitted", answers: maskSecrets(request.card, answers) }, sealedAnswers);
+    return settle(
+      this.#store,
+      id,
+      { ...by, status: "submitted", answers: maskSecrets(request.card, answers) },
+      sealedAnswers,
+    );
   }
 }
 
@@ -78,13 +90,25 @@ export function settledFields({ status, ...resolution }: Settlement): Pick<Decis
 /** A plan or a URL asks yes or no, and its first option is yes. */
 function plainYes({ purpose, questions: [question] }: Questionnaire): Answer[] {
   const yes = question?.options?.[0];
-  if (question && yes && (purpose === "plan" || purpose === "url")) return [{ questionId: question.id, optionIds: [yes.id] }];
+  if (question && yes && (purpose === "plan" || purpose === "url"))
+    return [{ questionId: question.id, optionIds: [yes.id] }];
   throw new DroverError("invalid_answer", "This is a question: give answers, or approve: false to decline it.");
 }
 
 function presentDecision(decision: DecisionRow): DecisionRecord {
   const { id, threadId, turnId, owner, status, createdAt, expiresAt, request, resolution } = decision;
   const asked = request.kind === "approval" ? request.call : request.card;
-  const record = { id, kind: request.kind, status, threadId, turnId, owner, ...asked, ...resolution, createdAt, expiresAt };
+  const record = {
+    id,
+    kind: request.kind,
+    status,
+    threadId,
+    turnId,
+    owner,
+    ...asked,
+    ...resolution,
+    createdAt,
+    expiresAt,
+  };
   return record as DecisionRecord;
 }

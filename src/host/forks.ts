@@ -17,13 +17,20 @@ export function forkReach({ fork, caps }: Driver): Controls["capabilities"]["for
 }
 
 /** A new thread with the source's settings and its turns up to one of them. Grants and goals do not carry over. */
-export async function forkThread(services: SessionServices, { id, turnId, ...input }: NewFork, signal: AbortSignal): Promise<ThreadRecord> {
+export async function forkThread(
+  services: SessionServices,
+  { id, turnId, ...input }: NewFork,
+  signal: AbortSignal,
+): Promise<ThreadRecord> {
   const { store, registry } = services;
   const source = await loadThreadScope(store, id);
   const driver = registry.driver(source.agent.runtime);
   if (forkReach(driver) === "none") throw unsupported(driver.runtime, "fork");
 
-  const ended = await store.turns.all({ threadId: id, endEventId: { below: Number.MAX_SAFE_INTEGER } }, { by: "endEventId" });
+  const ended = await store.turns.all(
+    { threadId: id, endEventId: { below: Number.MAX_SAFE_INTEGER } },
+    { by: "endEventId" },
+  );
   const ran = ended.filter(({ forkPoint }) => forkPoint);
   const kept = turnId === undefined ? ran : ran.slice(0, ran.findIndex((turn) => turn.id === turnId) + 1);
   if (turnId !== undefined && kept.length === 0) {
@@ -31,7 +38,10 @@ export async function forkThread(services: SessionServices, { id, turnId, ...inp
   }
   const isHead = kept.length === ran.length && !source.thread.activeTurnId;
   if (!isHead && forkReach(driver) === "latest_turn") {
-    throw new Failure("fork_latest_only", `The ${driver.runtime} runtime forks only from the latest turn of an idle thread.`);
+    throw new Failure(
+      "fork_latest_only",
+      `The ${driver.runtime} runtime forks only from the latest turn of an idle thread.`,
+    );
   }
 
   const [labels] = splitLabels(input, source.thread);
@@ -65,7 +75,10 @@ interface SessionFork {
 }
 
 /** An empty state stands for a new session, which the fork's first turn gives the copied transcript. */
-async function forkSession(services: SessionServices, { source, target, point, isHead, signal }: SessionFork): Promise<JsonObject> {
+async function forkSession(
+  services: SessionServices,
+  { source, target, point, isHead, signal }: SessionFork,
+): Promise<JsonObject> {
   const driver = services.registry.driver(source.agent.runtime);
   const { fork: forker } = driver;
   // Without an anchor the runtime can only copy everything, which is too much unless nothing has followed.
@@ -84,6 +97,12 @@ async function forkSession(services: SessionServices, { source, target, point, i
 
 async function copyTurn(tx: Queries, { seq: _, ...turn }: TurnRow, fork: ThreadScope["thread"]): Promise<void> {
   const place = { threadId: fork.id, turnId: newId("trn") };
-  await tx.turns.insert({ ...turn, id: place.turnId, threadId: fork.id, owner: fork.owner, copyOf: turn.copyOf ?? turn.id });
+  await tx.turns.insert({
+    ...turn,
+    id: place.turnId,
+    threadId: fork.id,
+    owner: fork.owner,
+    copyOf: turn.copyOf ?? turn.id,
+  });
   await tx.events.copy(turn.id, place, fork.lastEventId);
 }

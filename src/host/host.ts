@@ -72,7 +72,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
     ...{ store, vault, registry, gateway, installer, wakeups, log, outputLimit, allowUnisolated, installMissing },
     timeouts: { ...DEFAULT_TIMEOUTS, ...options.timeouts },
     events: new EventLog({ store, wakeups, log }),
-    containers: new WorkspaceManager({ dataDir, installer, log }),
+    containers: new WorkspaceManager({ dataDir, installer, log, allowUnisolated }),
     supervisor: new Supervisor({ log, ...options.processes }),
     guards: new Guards(options.guards ?? {}),
     secrets: new Secrets({ vault }),
@@ -117,7 +117,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
     ...parts,
     agents: new Agents({ ...sessions, ...parts, standby }),
     controls: new ThreadControls({ ...sessions, ...parts }),
-    get isClosed() {
+    get isClosed(): boolean {
       return isClosed;
     },
     fork: (request, signal) => forkThread(sessions, request, signal),

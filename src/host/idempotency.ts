@@ -34,7 +34,10 @@ export class Idempotency {
   }
 
   /** `work` gets a seed that is the same for every try of the request. */
-  async once<Output>({ scope, key, input, signal }: KeyedRequest, work: (seed: string) => Promise<Output>): Promise<Output> {
+  async once<Output>(
+    { scope, key, input, signal }: KeyedRequest,
+    work: (seed: string) => Promise<Output>,
+  ): Promise<Output> {
     const { idempotency } = this.#store;
     const [id, inputDigest] = [digest([...scope, key]), digest(input)];
     await this.#sweep();

@@ -56,5 +56,9 @@ export function lateChannel(services: RunServices, { place, ended, signal }: Lat
       return decisionRules(services, { scope, turn, planMode: scope.thread.settings.planMode ?? false });
     },
   });
-  return { emit, approve: (call, options) => decisions.approve(call, options), ask: (card, options) => decisions.ask(card, options) };
+  return {
+    emit,
+    approve: (call, options) => decisions.approve(call, options),
+    ask: (card, options) => decisions.ask(card, options),
+  };
 }

@@ -1,10 +1,8 @@
 import type { Vault } from "../store/vault.ts";
-import type { ToolGateway } from "../tools/gateway.ts";
+import type { ActiveTurn, Mount, ToolGateway } from "../tools/gateway.ts";
 import type { RunningWorkspace } from "../workspace/manager.ts";
 import type { ThreadScope } from "./scope.ts";
 import type { TurnRun } from "./turn-run.ts";
-
-export type Mount = ReturnType<ToolGateway["mount"]>;
 
 export interface MountServices {
   readonly gateway: ToolGateway;
@@ -41,7 +39,7 @@ export class Mounts {
       tools,
       mcpServers: agent.mcpServers ? vault.open(agent.mcpServers) : [],
       serve: (handler) => workspace.serve(handler),
-      activeTurn() {
+      activeTurn(): ActiveTurn | undefined {
         const run = activeRun(threadId);
         return run && { ...run.channel, identity: () => run.identity(), signal: run.lifetime, planMode: run.planMode };
       },

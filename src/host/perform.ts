@@ -38,7 +38,11 @@ function begin(services: PerformServices, run: TurnRun): Promise<PromptResult> {
   );
 }
 
-async function resume(services: PerformServices, run: TurnRun, suspension: NonNullable<TurnRow["suspension"]>): Promise<PromptResult> {
+async function resume(
+  services: PerformServices,
+  run: TurnRun,
+  suspension: NonNullable<TurnRow["suspension"]>,
+): Promise<PromptResult> {
   const { store, registry } = services;
   run.isSuspended = true;
   const outcome = await run.decisions.outcome(await store.decisions.get(suspension.decisionId));
@@ -47,7 +51,9 @@ async function resume(services: PerformServices, run: TurnRun, suspension: NonNu
   await store.turns.update(run.turn.id, { suspension: null });
   run.scope = { ...run.scope, thread: await store.threads.get(run.scope.thread.id) };
   return withThread(services, run, ({ driver, thread }) =>
-    registry.require(driver.runtime, "resume").resume(promptInput(run, thread), { checkpoint: suspension.checkpoint, outcome }),
+    registry
+      .require(driver.runtime, "resume")
+      .resume(promptInput(run, thread), { checkpoint: suspension.checkpoint, outcome }),
   );
 }
 
@@ -57,7 +63,9 @@ async function withThread(
   work: (open: OpenThread) => Promise<PromptResult>,
 ): Promise<PromptResult> {
   using open = await openThread(services, run.scope, run.turn.request);
-  using _notices = open.thread.agent.workspace.onNotice((notice) => run.channel.emit({ type: "runtime_notice", ...notice }));
+  using _notices = open.thread.agent.workspace.onNotice((notice) =>
+    run.channel.emit({ type: "runtime_notice", ...notice }),
+  );
   run.signal.throwIfAborted();
   const result = await work(open);
   await run.steering.close();
@@ -73,7 +81,8 @@ async function prompt({ store }: PerformServices, run: TurnRun, open: OpenThread
 
   const attempt = async (): Promise<PromptResult> => {
     const isNewSession = Object.keys(thread.state).length === 0 && run.scope.thread.lastEventId > 0;
-    const history = isNewSession && !request.freshSession ? await retellHistory(earlierTurns(store, thread.id)) : undefined;
+    const history =
+      isNewSession && !request.freshSession ? await retellHistory(earlierTurns(store, thread.id)) : undefined;
     const context = [history, request.context, attached].filter(Boolean).join("\n\n") || undefined;
     return driver.prompt({ ...promptInput(run, thread), context });
   };
@@ -92,11 +101,14 @@ async function prompt({ store }: PerformServices, run: TurnRun, open: OpenThread
 
 /** Compaction is silent: its summary is for the model, and is no message of the conversation. */
 function compact({ registry }: PerformServices, run: TurnRun, { driver, thread }: OpenThread): Promise<TurnResult> {
-  if (Object.keys(thread.state).length === 0) throw new Failure("thread_unavailable", "The thread has nothing to compact yet.");
+  if (Object.keys(thread.state).length === 0)
+    throw new Failure("thread_unavailable", "The thread has nothing to compact yet.");
   const emit: TurnInput["emit"] = (event) => {
     if (event.type === "usage_update" || event.type.startsWith("runtime_")) run.channel.emit(event);
   };
-  return registry.require(driver.runtime, "compaction").compact({ ...run.channel, emit, turnId: run.turn.id, thread, signal: run.signal });
+  return registry
+    .require(driver.runtime, "compaction")
+    .compact({ ...run.channel, emit, turnId: run.turn.id, thread, signal: run.signal });
 }
 
 function promptInput(run: TurnRun, thread: OpenThread["thread"]): PromptInput {
@@ -104,12 +116,25 @@ function promptInput(run: TurnRun, thread: OpenThread["thread"]): PromptInput {
   const { prompt = "", context, command, images = [], outputSchema } = request;
   const imagesAsFiles = request.imageFallback ? () => stageImages(thread.agent, run.turn) : undefined;
   const { channel, signal, steering } = run;
-  return { ...channel, turnId, thread, signal, steering, prompt, context, command, images, imagesAsFiles, outputSchema };
+  return {
+    ...channel,
+    turnId,
+    thread,
+    signal,
+    steering,
+    prompt,
+    context,
+    command,
+    images,
+    imagesAsFiles,
+    outputSchema,
+  };
 }
 
 function conclude(run: TurnRun, result: TurnResult): TurnResult {
   const answer = (): string => finalText(run.stream.transcript.messages());
-  if (result.text && run.turn.kind !== "compaction" && !answer()) run.channel.emit({ type: "text_delta", delta: result.text });
+  if (result.text && run.turn.kind !== "compaction" && !answer())
+    run.channel.emit({ type: "text_delta", delta: result.text });
   const { outputSchema } = run.turn.request;
   if (!outputSchema || result.stopReason === "interrupted") return { ...result, output: undefined };
   return { ...result, output: compileOutputSchema(outputSchema).parse({ text: answer(), output: result.output }) };

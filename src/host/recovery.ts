@@ -11,7 +11,15 @@ import { hasEnded } from "./turn-rows.ts";
  * Settles what the last process left. A turn that was running ends `interrupted` with what it had; one that was
  * suspended waits on; queued ones start.
  */
-export async function recover({ store, events, runner }: { store: Store; events: EventLog; runner: Runner }): Promise<void> {
+export async function recover({
+  store,
+  events,
+  runner,
+}: {
+  store: Store;
+  events: EventLog;
+  runner: Runner;
+}): Promise<void> {
   for (const turn of await store.turns.all({ status: "running" })) {
     const past = await store.events.ofTurn(turn.id);
     if (turn.suspension) runner.start({ turn, past, scope: await loadThreadScope(store, turn.threadId) });

@@ -4,7 +4,14 @@ import type { ResourceRow } from "../store/tables.ts";
 
 type ResourceFields = z.infer<z.ZodObject<typeof resourceFields>>;
 
-export function presentResource({ id, owner, externalId, metadata, createdAt, updatedAt }: ResourceRow): ResourceFields {
+export function presentResource({
+  id,
+  owner,
+  externalId,
+  metadata,
+  createdAt,
+  updatedAt,
+}: ResourceRow): ResourceFields {
   return { id, owner, externalId, metadata, createdAt, updatedAt };
 }
 
@@ -21,6 +28,9 @@ export function splitLabelPatch<Input extends Patch<Labels> & { id: string }>({
   externalId,
   metadata,
   ...rest
-}: Input): [labels: Patch<Pick<ResourceRow, "externalId" | "metadata">>, rest: Omit<Input, "id" | "externalId" | "metadata">] {
+}: Input): [
+  labels: Patch<Pick<ResourceRow, "externalId" | "metadata">>,
+  rest: Omit<Input, "id" | "externalId" | "metadata">,
+] {
   return [{ externalId, metadata: metadata === null ? {} : metadata }, rest];
 }

@@ -144,7 +144,10 @@ export class Runner {
     this.#runs.delete(turnId);
     if (next) this.start(next);
     else if (ending?.status === "completed" && !this.isClosing) onCompleted(run.scope);
-    log.info({ turnId, threadId: run.scope.thread.id, status: ending?.status, code: ending?.error?.code }, "A turn ended");
+    log.info(
+      { turnId, threadId: run.scope.thread.id, status: ending?.status, code: ending?.error?.code },
+      "A turn ended",
+    );
     wakeups.notify(turnId);
     run.done.resolve();
   }
@@ -172,7 +175,10 @@ export class Runner {
     const result = await Promise.race([work, overdue.promise]).finally(() => clearTimeout(timer));
     if (result) return result;
     const reason = new Failure("runtime_stalled", "The runtime did not stop when it was interrupted, so it was ended.");
-    await this.#services.supervisor.close(({ agentId, threadId = thread.id }) => agentId === agent.id && threadId === thread.id, reason);
+    await this.#services.supervisor.close(
+      ({ agentId, threadId = thread.id }) => agentId === agent.id && threadId === thread.id,
+      reason,
+    );
     throw reason;
   }
 
@@ -189,7 +195,8 @@ export class Runner {
   }
 
   #lateChannel(place: TurnPlace, ended: Promise<void>): TurnChannel {
-    const channel = this.#late.get(place.turnId) ?? lateChannel(this.#services, { place, ended, signal: this.#closing.signal });
+    const channel =
+      this.#late.get(place.turnId) ?? lateChannel(this.#services, { place, ended, signal: this.#closing.signal });
     this.#late.set(place.turnId, channel);
     const [oldest] = this.#late.keys();
     if (oldest && this.#late.size > MAX_LATE_CHANNELS) this.#late.delete(oldest);
@@ -199,5 +206,9 @@ export class Runner {
 
 function failed(error: unknown): Ending {
   const failure = upstream(error);
-  return { status: "failed", stopReason: failure.code === "budget_exceeded" ? "budget" : "error", error: failure.toJSON() };
+  return {
+    status: "failed",
+    stopReason: failure.code === "budget_exceeded" ? "budget" : "error",
+    error: failure.toJSON(),
+  };
 }

@@ -18,7 +18,11 @@ export interface ThreadScope extends AgentScope {
 export async function loadAgentScope(db: Queries, agentId: string): Promise<AgentScope> {
   const agent = await db.agents.get(agentId);
   const workspace = await db.workspaces.get(agent.workspaceId);
-  return { agent, workspace, credential: agent.credentialId ? await db.credentials.find(agent.credentialId) : undefined };
+  return {
+    agent,
+    workspace,
+    credential: agent.credentialId ? await db.credentials.find(agent.credentialId) : undefined,
+  };
 }
 
 export async function loadThreadScope(db: Queries, threadId: string): Promise<ThreadScope> {

@@ -16,7 +16,10 @@ export class Secrets {
   /** Refuses an agent that lacks the credential it needs, before any process starts. */
   check({ agent, credential }: AgentScope, driver: Driver): void {
     if (agent.credentialId && !credential) {
-      throw new Failure("credential_missing", `The agent's credential "${agent.credentialId}" was deleted. Give it another.`);
+      throw new Failure(
+        "credential_missing",
+        `The agent's credential "${agent.credentialId}" was deleted. Give it another.`,
+      );
     }
     if (!credential && driver.caps.needsCredential && !agent.config.baseUrl) {
       throw new Failure("credential_missing", `The ${driver.runtime} runtime needs an apiKey or a credentialId.`);

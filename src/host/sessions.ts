@@ -3,8 +3,9 @@ import type { Driver } from "../port/driver.ts";
 import { messageOf, upstream } from "../port/errors.ts";
 import type { TurnRequest } from "../resources/turn.ts";
 import type { Store } from "../store/store.ts";
+import type { Mount } from "../tools/gateway.ts";
 import { type ContextServices, type OpenAgent, openAgent, resolveChoices } from "./contexts.ts";
-import type { Mount, Mounts } from "./mounts.ts";
+import type { Mounts } from "./mounts.ts";
 import type { Runner } from "./runner.ts";
 import type { ThreadScope } from "./scope.ts";
 
@@ -22,7 +23,11 @@ export interface OpenThread extends Disposable {
   forgetState(): void;
 }
 
-export async function openThread(services: SessionServices, scope: ThreadScope, request?: TurnRequest): Promise<OpenThread> {
+export async function openThread(
+  services: SessionServices,
+  scope: ThreadScope,
+  request?: TurnRequest,
+): Promise<OpenThread> {
   const { store, registry, mounts, runner } = services;
   const driver = registry.driver(scope.agent.runtime);
   const agent = await openAgent(services, scope);

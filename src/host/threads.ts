@@ -69,7 +69,11 @@ export class Threads {
     await closeThread(this.#services, scope);
   }
 
-  async #checkSettings(scope: ThreadScope, { permissionMode, planMode }: Patch<ThreadSettings>, signal: AbortSignal): Promise<void> {
+  async #checkSettings(
+    scope: ThreadScope,
+    { permissionMode, planMode }: Patch<ThreadSettings>,
+    signal: AbortSignal,
+  ): Promise<void> {
     const { registry } = this.#services;
     const { runtime } = scope.agent;
     const ask = <Answer>(question: (thread: ThreadContext) => Promise<Answer>): Promise<Answer> =>

@@ -1,6 +1,6 @@
 import type { EventOf, StreamEvent } from "../port/events.ts";
 import type { Queries } from "../store/store.ts";
-import type { SteerRow, ThreadRow, TurnRow } from "../store/tables.ts";
+import type { SteerRow, ThreadRow } from "../store/tables.ts";
 import { finalText } from "../turn/transcript.ts";
 import type { TurnStream } from "../turn/turn-stream.ts";
 import { decisionEvent } from "./decision-events.ts";
@@ -27,7 +27,11 @@ export interface EndingTurn {
  * Ends a turn, once: closes all that it left open and writes `agent_end` with the row. Every way of ending comes here, a
  * crash's too, so they all leave the same record.
  */
-export async function endTurn(tx: Queries, append: Append, { turnId, thread, record, ending }: EndingTurn): Promise<void> {
+export async function endTurn(
+  tx: Queries,
+  append: Append,
+  { turnId, thread, record, ending }: EndingTurn,
+): Promise<void> {
   const turn = await tx.turns.get(turnId);
   if (hasEnded(turn)) return;
   const { ledger, transcript } = record;
@@ -63,5 +67,12 @@ async function handBack(tx: Queries, thread: ThreadRow, steer: SteerRow): Promis
   if (queuedTurnId) await insertTurn(tx, thread, { id: queuedTurnId, kind: "prompt", status: "queued", request });
   await tx.steers.update(id, { status: "returned", queuedTurnId });
   const reason = "The turn ended before the runtime took it in.";
-  return { type: "steer_returned", steerId: id, text: request.prompt ?? "", actor: request.actor, reason, queuedTurnId };
+  return {
+    type: "steer_returned",
+    steerId: id,
+    text: request.prompt ?? "",
+    actor: request.actor,
+    reason,
+    queuedTurnId,
+  };
 }

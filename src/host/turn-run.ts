@@ -68,7 +68,8 @@ export class TurnRun {
       this.planMode = this.scope.thread.settings.planMode ?? false;
     });
     this.stream = new TurnStream({
-      deliver: (events) => (ready ? ready.then(() => services.events.append(place, events)) : services.events.append(place, events)),
+      deliver: (events) =>
+        ready ? ready.then(() => services.events.append(place, events)) : services.events.append(place, events),
       limit: services.outputLimit,
       past,
     });
@@ -177,7 +178,9 @@ export class TurnRun {
         take: async () => {
           const next = this.signal.aborted ? undefined : await store.steers.first({ turnId, status: "queued" });
           const steer = next && (await store.steers.update(next.id, { status: "delivering" }, { status: "queued" }));
-          return steer && { ...steer, text: [steer.request.context, steer.request.prompt].filter(Boolean).join("\n\n") };
+          return (
+            steer && { ...steer, text: [steer.request.context, steer.request.prompt].filter(Boolean).join("\n\n") }
+          );
         },
         accepted: ({ id, request }) =>
           this.#emit({ type: "steer_accepted", steerId: id, text: request.prompt ?? "", actor: request.actor }),

@@ -60,7 +60,10 @@ export class Turns {
     return this.get(id);
   }
 
-  ended(id: string, options: { signal?: AbortSignal; meanwhile?(turn: TurnRow): Promise<void> } = {}): Promise<TurnRow> {
+  ended(
+    id: string,
+    options: { signal?: AbortSignal; meanwhile?(turn: TurnRow): Promise<void> } = {},
+  ): Promise<TurnRow> {
     const { store, wakeups } = this.#services;
     const check = async (): Promise<TurnRow | undefined> => {
       const turn = await store.turns.get(id);
@@ -74,7 +77,10 @@ export class Turns {
   async followThread({ id, after = 0, signal }: Cursor): Promise<EventBatches> {
     const { lastEventId } = await this.#services.store.threads.get(id);
     if (after > lastEventId) {
-      throw new DroverError("invalid_request", `There is no event ${after} to resume after: the last is ${lastEventId}.`);
+      throw new DroverError(
+        "invalid_request",
+        `There is no event ${after} to resume after: the last is ${lastEventId}.`,
+      );
     }
     return this.#services.events.follow({ threadId: id, after, signal });
   }
@@ -82,7 +88,10 @@ export class Turns {
   /** One turn's events, up to its `agent_end`. */
   async followTurn({ id, after = 0, signal }: Cursor): Promise<EventBatches> {
     const { threadId, afterEventId, endEventId = Number.POSITIVE_INFINITY } = await this.#services.store.turns.get(id);
-    const batches = after >= endEventId ? [] : await this.followThread({ id: threadId, after: Math.max(after, afterEventId), signal });
+    const batches =
+      after >= endEventId
+        ? []
+        : await this.followThread({ id: threadId, after: Math.max(after, afterEventId), signal });
     return untilEnd(id, batches);
   }
 
@@ -112,7 +121,21 @@ async function* untilEnd(turnId: string, batches: EventBatches | StoredEvent[][]
 
 function summarize({ id, threadId, kind, status, request, outcome, createdAt, endedAt }: TurnRow): TurnSummary {
   const { prompt, command, actor, metadata } = request;
-  return { id, threadId, kind, status, prompt, command, actor, metadata, text: "", usage: NO_USAGE, ...outcome, createdAt, endedAt };
+  return {
+    id,
+    threadId,
+    kind,
+    status,
+    prompt,
+    command,
+    actor,
+    metadata,
+    text: "",
+    usage: NO_USAGE,
+    ...outcome,
+    createdAt,
+    endedAt,
+  };
 }
 
 /** The transcript is folded from the stored events, so it cannot disagree with what the stream showed. */
@@ -120,7 +143,8 @@ function presentTurn(turn: TurnRow, events: readonly StoredEvent[]): TurnRecord 
   const record: TurnRecord = { ...summarize(turn), messages: transcriptOf(events), notices: [], waitingOn: [] };
   const pending = new Set<string>();
   for (const event of events) {
-    if (event.type === "runtime_notice") record.notices.push({ code: event.code, message: event.message, args: event.args });
+    if (event.type === "runtime_notice")
+      record.notices.push({ code: event.code, message: event.message, args: event.args });
     else if (event.type === "usage_update") record.usage = event.usage;
     else if (!("decisionId" in event)) continue;
     else if (event.status === "pending") pending.add(event.decisionId);

@@ -59,7 +59,8 @@ export class Workspaces {
     const current = await this.row(patch.id);
     const wanted = applyPatch(current.spec, changes);
     const spec = isDeepStrictEqual(wanted, current.spec) ? undefined : await containers.resolve(wanted);
-    const updated = (await store.workspaces.update(patch.id, { ...labels, spec })) ?? store.workspaces.missing(patch.id);
+    const updated =
+      (await store.workspaces.update(patch.id, { ...labels, spec })) ?? store.workspaces.missing(patch.id);
     if (spec) this.#restartAfterTurns(patch.id);
     return this.#present(updated);
   }
@@ -83,10 +84,16 @@ export class Workspaces {
       await supervisor.close(({ workspaceId }) => workspaceId === id);
       await containers.stop(id);
     });
-    restart.catch((error: unknown) => log.error({ workspaceId: id, error: messageOf(error) }, "A workspace did not stop"));
+    restart.catch((error: unknown) =>
+      log.error({ workspaceId: id, error: messageOf(error) }, "A workspace did not stop"),
+    );
   }
 
   #present(row: WorkspaceRow): WorkspaceRecord {
-    return { ...presentResource(row), ...row.spec, status: this.#services.containers.peek(row.id) ? "running" : "stopped" };
+    return {
+      ...presentResource(row),
+      ...row.spec,
+      status: this.#services.containers.peek(row.id) ? "running" : "stopped",
+    };
   }
 }

@@ -70,7 +70,12 @@ export interface Compactor<Settings> {
 
 export interface ModeProvider<Settings> {
   /** A function where only the agent knows its modes. The host checks and stores the choice; the next turn applies it. */
-  readonly menu: ModeMenu | ((thread: ThreadContext<Settings>, signal: AbortSignal) => Promise<ModeMenu>);
+  readonly menu: ModeMenu | ModeReader<Settings>["read"];
+}
+
+/** Declared as a method, so that a driver with its own settings still counts as a `Driver`. */
+interface ModeReader<Settings> {
+  read(thread: ThreadContext<Settings>, signal: AbortSignal): Promise<ModeMenu>;
 }
 
 export interface PlanModeProvider<Settings> {

@@ -149,5 +149,5 @@ const place = {
 };
 
 /** An event as clients see it: stored, and so with a place in its thread. */
-export const StoredEvent = z.union(StreamEvent.options.map((option) => option.extend(place)));
+export const StoredEvent: z.ZodType<StoredEvent> = z.intersection(StreamEvent, z.object(place));
 export type StoredEvent = StreamEvent & z.infer<z.ZodObject<typeof place>>;

@@ -2,7 +2,17 @@ import { z } from "zod";
 import { ApprovalPolicy, Budget } from "../policy/index.ts";
 import { ProjectConfig } from "../port/context.ts";
 import { AgentTool, McpServers } from "../tools/settings.ts";
-import { ById, Id, Label, labelFields, labelPatchFields, listFields, patchFields, resourceFields, Text } from "./common.ts";
+import {
+  ById,
+  Id,
+  Label,
+  labelFields,
+  labelPatchFields,
+  listFields,
+  patchFields,
+  resourceFields,
+  Text,
+} from "./common.ts";
 import { ApiKey } from "./credential.ts";
 import { NewWorkspace } from "./workspace.ts";
 

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { DroverError } from "../port/errors.ts";
 import { JsonObject } from "../port/json.ts";
 
+const MAX_DEPTH = 64;
 const MAX_METADATA_BYTES = 64 * 1024;
-const MAX_METADATA_DEPTH = 32;
 /** A prompt, a context or instructions: several times what the largest model can read. */
 export const MAX_TEXT_LENGTH = 8 * 1024 * 1024;
 
@@ -18,12 +18,10 @@ export const Label = z
 
 export const Id = Label;
 
-export const Metadata = JsonObject.refine((value) => !deeperThan(value, MAX_METADATA_DEPTH), {
-  error: `must not nest deeper than ${MAX_METADATA_DEPTH} levels`,
-  abort: true,
-})
-  .refine((value) => JSON.stringify(value).length <= MAX_METADATA_BYTES, `must fit in ${MAX_METADATA_BYTES} bytes of JSON`)
-  .describe("Your own data. Drover keeps it and never reads it.");
+export const Metadata = JsonObject.refine(
+  (value) => JSON.stringify(value).length <= MAX_METADATA_BYTES,
+  `must fit in ${MAX_METADATA_BYTES} bytes of JSON`,
+).describe("Your own data. Drover keeps it and never reads it.");
 
 /** What a caller may put on any resource. */
 export const labelFields = {
@@ -85,15 +83,24 @@ export function applyPatch<Value extends object>(current: Value, patch: Patch<No
 }
 
 /** Checks what a caller sent, and names each field that is wrong. */
-export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+export function parseInput<Schema extends z.ZodType>(
+  schema: Schema,
+  input: unknown,
+  what = "request",
+): z.output<Schema> {
+  if (deeperThan(input, MAX_DEPTH)) {
+    throw new DroverError("invalid_request", `Invalid ${what}. It nests deeper than ${MAX_DEPTH} levels.`);
+  }
   const parsed = schema.safeParse(input, { error: (issue) => (issue.input === undefined ? "is required" : undefined) });
   if (parsed.success) return parsed.data;
-  const issues = parsed.error.issues.slice(0, 10).map(({ path, message }) => ({ field: z.core.toDotPath(path), message }));
+  const issues = parsed.error.issues
+    .slice(0, 10)
+    .map(({ path, message }) => ({ field: z.core.toDotPath(path), message }));
   const problems = issues.map(({ field, message }) => (field ? `${field}: ${message}` : message));
-  throw new DroverError("invalid_request", `Invalid request. ${problems.join("; ")}.`, { details: { issues } });
+  throw new DroverError("invalid_request", `Invalid ${what}. ${problems.join("; ")}.`, { details: { issues } });
 }
 
-export function deeperThan(value: unknown, depth: number): boolean {
+function deeperThan(value: unknown, depth: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   return depth === 0 || Object.values(value).some((child) => deeperThan(child, depth - 1));
 }

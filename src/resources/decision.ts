@@ -1,5 +1,12 @@
 import { z } from "zod";
-import { Answer, ApprovalCall, ApprovalOptionId, ApprovalStatus, Questionnaire, QuestionStatus } from "../port/decisions.ts";
+import {
+  Answer,
+  ApprovalCall,
+  ApprovalOptionId,
+  ApprovalStatus,
+  Questionnaire,
+  QuestionStatus,
+} from "../port/decisions.ts";
 import { ById, Id, Label, pageFields } from "./common.ts";
 import { Actor } from "./turn.ts";
 

@@ -17,7 +17,10 @@ const Base64 = z
   .overwrite((text) => text.replace(/^data:[^,]{0,200},|\s+/g, ""))
   .regex(/^[A-Za-z\d+/]+={0,2}$/, "must be base64");
 
-const Image = z.strictObject({ mimeType: z.enum(["image/png", "image/jpeg", "image/gif", "image/webp"]), base64: Base64 });
+const Image = z.strictObject({
+  mimeType: z.enum(["image/png", "image/jpeg", "image/gif", "image/webp"]),
+  base64: Base64,
+});
 
 const FileName = Label.max(200).regex(/^(?!\.\.?$)[^/]+$/, "must be a file's name, without directories");
 
@@ -30,7 +33,9 @@ export const Attachment = z
   .describe("Put into the workspace, outside the project, and named to the agent.");
 export type Attachment = z.infer<typeof Attachment>;
 
-export const Actor = Label.regex(/^(?!drover:)/, "must not start with drover:").describe("Who spoke, in your own terms.");
+export const Actor = Label.regex(/^(?!drover:)/, "must not start with drover:").describe(
+  "Who spoke, in your own terms.",
+);
 
 export const TurnRequest = z.strictObject({
   ...modelFields,
@@ -41,7 +46,10 @@ export const TurnRequest = z.strictObject({
   context: Text.optional().describe("Markdown for the agent, for this turn alone."),
   actor: Actor.optional(),
   images: z.array(Image).max(20).optional(),
-  imageFallback: z.boolean().optional().describe("A runtime that takes no images gets them as files instead of failing."),
+  imageFallback: z
+    .boolean()
+    .optional()
+    .describe("A runtime that takes no images gets them as files instead of failing."),
   attachments: z.array(Attachment).max(100).optional(),
   freshSession: z.boolean().optional().describe("Start a new native session that knows nothing of earlier turns."),
   outputSchema: JsonObject.optional().describe("JSON Schema. The answer is checked against it and comes as `output`."),
@@ -69,7 +77,10 @@ export const AcceptedTurn = z.object({
   id: z.string(),
   threadId: z.string(),
   status: TurnStatus,
-  steerId: z.string().optional().describe("Set when the prompt was offered to the running turn, which `id` then names."),
+  steerId: z
+    .string()
+    .optional()
+    .describe("Set when the prompt was offered to the running turn, which `id` then names."),
 });
 export type AcceptedTurn = z.infer<typeof AcceptedTurn>;
 
@@ -103,6 +114,10 @@ export type TurnRecord = z.infer<typeof TurnRecord>;
 
 export const TurnQuery = ById.extend({ ...pageFields, status: TurnStatus.optional() });
 export type TurnQuery = z.infer<typeof TurnQuery>;
+
+export const EventCursor = ById.extend({
+  after: z.int().min(0).optional().describe("The last event's id that you have. `Last-Event-ID` means the same."),
+});
 
 export const NewSteer = ById.extend({ text: Text.regex(/\S/, "must not be blank"), actor: Actor.optional() });
 export type NewSteer = z.infer<typeof NewSteer>;

@@ -30,11 +30,20 @@ export class EventTable {
 
     const firstId = Number(thread.lastEventId) - events.length + 1;
     const place = { threadId, turnId, at: new Date().toISOString() };
-    const rows = events.map((event, index) => ({ id: firstId + index, ...place, type: event.type, data: JSON.stringify(event) }));
+    const rows = events.map((event, index) => ({
+      id: firstId + index,
+      ...place,
+      type: event.type,
+      data: JSON.stringify(event),
+    }));
     for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
-      await this.#db.insertInto("events").values(rows.slice(start, start + ROWS_PER_INSERT)).execute();
+      await this.#db
+        .insertInto("events")
+        .values(rows.slice(start, start + ROWS_PER_INSERT))
+        .execute();
     }
-    return events.map((event, index) => ({ ...event, id: firstId + index, ...place }));
+    // Decoded again, so that a live event is exactly what a later read gives.
+    return rows.map(decode);
   }
 
   async after(threadId: string, id: number, limit: number): Promise<StoredEvent[]> {

@@ -15,14 +15,21 @@ export async function migrate(db: Db): Promise<void> {
   if (!error) return;
   const isNewer = error instanceof Error && error.message.startsWith("corrupted migrations");
   if (!isNewer) throw error;
-  throw new DroverError("invalid_config", "This data was written by a newer Drover. Upgrade to open it.", { cause: error });
+  throw new DroverError("invalid_config", "This data was written by a newer Drover. Upgrade to open it.", {
+    cause: error,
+  });
 }
 
 async function createInitialTables(db: Db): Promise<void> {
   await db.transaction().execute(async (tx) => {
     for (const table of initialTables(tx)) await table.execute();
     for (const [table, ...columns] of INITIAL_INDEXES) {
-      await tx.schema.createIndex([table, ...columns].join("_")).on(table).columns(columns).ifNotExists().execute();
+      await tx.schema
+        .createIndex([table, ...columns].join("_"))
+        .on(table)
+        .columns(columns)
+        .ifNotExists()
+        .execute();
     }
   });
 }

@@ -51,7 +51,7 @@ function cachingStatements(sqlite: Sqlite.Database): SqliteDatabase {
   const statements = new Map<string, Sqlite.Statement>();
   return {
     close: () => sqlite.close(),
-    prepare(sql) {
+    prepare(sql): Sqlite.Statement {
       if (statements.size > MAX_CACHED_STATEMENTS) statements.clear();
       const statement = statements.get(sql) ?? sqlite.prepare(sql);
       statements.set(sql, statement);

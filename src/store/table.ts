@@ -72,7 +72,10 @@ export class Table<Of extends Row> {
     const { limit, order, cursor, ...filter } = query;
     let select = this.#db.selectFrom(this.#name).selectAll().where(matching(filter));
     if (cursor) select = select.where("seq", order === "asc" ? ">" : "<", Number(cursor));
-    const rows = await select.orderBy("seq", order).limit(limit + 1).execute();
+    const rows = await select
+      .orderBy("seq", order)
+      .limit(limit + 1)
+      .execute();
     const items = rows.slice(0, limit).map((raw) => present(this.#decode(raw)));
     return rows.length > limit ? { items, nextCursor: String(rows[limit - 1]?.seq) } : { items };
   }

@@ -1,0 +1,29 @@
+import type { Host } from "../host/host.ts";
+import { DroverError, messageOf } from "../port/errors.ts";
+import { invokeCall, invokeFeed } from "./invoke.ts";
+import type { FeedName, Input, Output } from "./operations/index.ts";
+import type { RequestOptions, Transport } from "./transport.ts";
+
+/** Values pass through JSON here too, so a program behaves the same embedded and over HTTP. */
+export function embeddedTransport(host: Host): Transport {
+  async function* feed<Name extends FeedName>(
+    name: Name,
+    input: Input<Name>,
+    options?: RequestOptions,
+  ): AsyncIterable<Output<Name>> {
+    for await (const batch of await invokeFeed(host, name, input, options)) yield* batch;
+  }
+  return {
+    call: async (name, input, options) => throughJson(await invokeCall(host, name, throughJson(input), options)),
+    feed,
+    close: () => host.close(),
+  };
+}
+
+function throughJson<Value>(value: Value): Value {
+  try {
+    return value === undefined ? value : JSON.parse(JSON.stringify(value));
+  } catch (cause) {
+    throw new DroverError("invalid_request", `Invalid request. It is not JSON: ${messageOf(cause)}.`, { cause });
+  }
+}

@@ -1,0 +1,33 @@
+import type { z } from "zod";
+import type { Operation } from "../operation.ts";
+import type { ROUTES } from "../routes.ts";
+import { agentOperations } from "./agents.ts";
+import { credentialOperations } from "./credentials.ts";
+import { decisionOperations } from "./decisions.ts";
+import { runtimeOperations } from "./runtimes.ts";
+import { threadOperations } from "./threads.ts";
+import { turnOperations } from "./turns.ts";
+import { workspaceOperations } from "./workspaces.ts";
+
+/** All that Drover can be asked. The library, the routes, OpenAPI and the client are made from this table. */
+export const operations = {
+  ...workspaceOperations,
+  ...credentialOperations,
+  ...agentOperations,
+  ...threadOperations,
+  ...turnOperations,
+  ...decisionOperations,
+  ...runtimeOperations,
+} satisfies Record<keyof typeof ROUTES, Operation>;
+
+type Operations = typeof operations;
+export type OperationName = keyof Operations;
+
+type NamesOf<Kind> = { [Name in OperationName]: Operations[Name]["kind"] extends Kind ? Name : never }[OperationName];
+export type CallName = NamesOf<"call">;
+export type FeedName = NamesOf<"feed">;
+
+export type Input<Name extends OperationName> = z.input<Operations[Name]["input"]>;
+export type Output<Name extends OperationName> = z.output<Operations[Name]["output"]>;
+
+export const OPERATION_NAMES = Object.keys(operations) as readonly OperationName[];

@@ -1,0 +1,61 @@
+/**
+ * Each operation's place in the HTTP API. `:id` is the input's `id`; its other fields go in the query of a GET or DELETE,
+ * and else in the body. This stands apart from the operations so that the client can load it without the server.
+ */
+export const ROUTES = {
+  createWorkspace: "POST /v1/workspaces",
+  listWorkspaces: "GET /v1/workspaces",
+  getWorkspace: "GET /v1/workspaces/:id",
+  updateWorkspace: "PATCH /v1/workspaces/:id",
+  deleteWorkspace: "DELETE /v1/workspaces/:id",
+
+  createCredential: "POST /v1/credentials",
+  listCredentials: "GET /v1/credentials",
+  getCredential: "GET /v1/credentials/:id",
+  updateCredential: "PATCH /v1/credentials/:id",
+  deleteCredential: "DELETE /v1/credentials/:id",
+
+  createAgent: "POST /v1/agents",
+  listAgents: "GET /v1/agents",
+  getAgent: "GET /v1/agents/:id",
+  updateAgent: "PATCH /v1/agents/:id",
+  deleteAgent: "DELETE /v1/agents/:id",
+  listModels: "GET /v1/agents/:id/models",
+
+  createThread: "POST /v1/threads",
+  listThreads: "GET /v1/threads",
+  getThread: "GET /v1/threads/:id",
+  updateThread: "PATCH /v1/threads/:id",
+  deleteThread: "DELETE /v1/threads/:id",
+  followThread: "GET /v1/threads/:id/events",
+  forkThread: "POST /v1/threads/:id/fork",
+  compactThread: "POST /v1/threads/:id/compact",
+  getControls: "GET /v1/threads/:id/controls",
+  runCommand: "POST /v1/threads/:id/commands",
+  getGoal: "GET /v1/threads/:id/goal",
+  controlGoal: "POST /v1/threads/:id/goal",
+
+  startTurn: "POST /v1/threads/:id/turns",
+  listTurns: "GET /v1/threads/:id/turns",
+  getTurn: "GET /v1/turns/:id",
+  followTurn: "GET /v1/turns/:id/events",
+  interruptTurn: "POST /v1/turns/:id/interrupt",
+  steerTurn: "POST /v1/turns/:id/steer",
+  getSteer: "GET /v1/steers/:id",
+
+  listDecisions: "GET /v1/decisions",
+  getDecision: "GET /v1/decisions/:id",
+  decide: "POST /v1/decisions/:id",
+
+  listRuntimes: "GET /v1/runtimes",
+  installRuntime: "POST /v1/runtimes/:id/install",
+  getInstall: "GET /v1/installs/:id",
+  followInstall: "GET /v1/installs/:id/events",
+} as const;
+
+export type Method = "GET" | "POST" | "PATCH" | "PUT" | "DELETE";
+
+export function routeOf(name: keyof typeof ROUTES): { readonly method: Method; readonly path: string } {
+  const [method, path] = ROUTES[name].split(" ") as [Method, string];
+  return { method, path };
+}

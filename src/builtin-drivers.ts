@@ -1,0 +1,19 @@
+/** The composition root: the one file that names the built-in runtimes. */
+
+import { codex } from "../drivers/codex/index.ts";
+import { scripting as codexScripting } from "../drivers/codex/scripting.ts";
+import type { Driver } from "./port/driver.ts";
+import type { AgentScripting } from "./testing/scripting.ts";
+
+export const builtinDrivers: readonly Driver[] = [codex];
+
+/** The runtimes that `--demo` runs against the scripted model. */
+export const demoScriptings: Readonly<Record<string, AgentScripting>> = {
+  [codex.runtime]: codexScripting,
+};
+
+/** A driver of the user's replaces the built-in one of its name. */
+export function withBuiltinDrivers(drivers: readonly Driver[] = []): Driver[] {
+  const replaced = new Set(drivers.map(({ runtime }) => runtime));
+  return [...builtinDrivers.filter(({ runtime }) => !replaced.has(runtime)), ...drivers];
+}

@@ -1,0 +1,56 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import { invokeCall, invokeFeed } from "../api/invoke.ts";
+import { type CallName, type FeedName, OPERATION_NAMES, operations } from "../api/operations/index.ts";
+import { routeOf } from "../api/routes.ts";
+import type { Host } from "../host/host.ts";
+import { DroverError, messageOf } from "../port/errors.ts";
+import type { Logger } from "../port/log.ts";
+import { readInput } from "./input.ts";
+import { sendEvents } from "./sse.ts";
+
+/** One route for each operation. */
+export function addOperationRoutes(app: FastifyInstance, { host, log }: { host: Host; log: Logger }): void {
+  async function serveCall(name: CallName, request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
+    const operation = operations[name];
+    const input = readInput(request, operation);
+    const options = { signal: whileConnected(reply), idempotencyKey: request.headers["idempotency-key"]?.toString() };
+    if (name === "startTurn" && request.headers.accept?.includes("text/event-stream")) {
+      const { id } = await invokeCall(host, name, input, options);
+      const after = options.idempotencyKey && Number(request.headers["last-event-id"] ?? 0);
+      reply.raw.setHeader("content-location", routeOf("followTurn").path.replace(":id", id));
+      return serveFeed("followTurn", { id, after: after || undefined }, reply);
+    }
+    const output = await invokeCall(host, name, input, options);
+    return reply.code(operation.status ?? 200).send(output);
+  }
+
+  async function serveFeed(name: FeedName, input: unknown, reply: FastifyReply): Promise<void> {
+    const signal = whileConnected(reply);
+    const batches = await invokeFeed(host, name, input, { signal });
+    reply.hijack();
+    await sendEvents(reply.raw, batches, signal).catch((error: unknown) => {
+      if (!signal.aborted && !(error instanceof DroverError)) log.error({ error: messageOf(error) }, "A stream failed");
+    });
+  }
+
+  for (const name of OPERATION_NAMES) {
+    const { method, path } = routeOf(name);
+    app.route({
+      method,
+      url: path,
+      handler: (request, reply) =>
+        isFeed(name) ? serveFeed(name, readInput(request, operations[name]), reply) : serveCall(name, request, reply),
+    });
+  }
+}
+
+function isFeed(name: CallName | FeedName): name is FeedName {
+  return operations[name].kind === "feed";
+}
+
+function whileConnected({ raw }: FastifyReply): AbortSignal {
+  const connected = new AbortController();
+  if (raw.destroyed) connected.abort();
+  raw.once("close", () => raw.writableFinished || connected.abort());
+  return connected.signal;
+}

@@ -1,0 +1,36 @@
+import { once } from "node:events";
+import type { ServerResponse } from "node:http";
+
+/** Well inside the minute after which proxies drop a silent response. */
+const HEARTBEAT_MS = 15_000;
+
+/**
+ * Sends items as server-sent events, one write for each batch. It reads the next batch only when the client has taken
+ * the last, so a stalled client holds nothing else. An item's numeric `id` is the cursor to resume after.
+ */
+export async function sendEvents(
+  response: ServerResponse,
+  batches: AsyncIterable<unknown[]>,
+  signal: AbortSignal,
+): Promise<void> {
+  response.writeHead(200, {
+    "content-type": "text/event-stream; charset=utf-8",
+    "cache-control": "no-cache, no-transform",
+    "x-accel-buffering": "no",
+  });
+  response.flushHeaders();
+  const heartbeat = setInterval(() => response.writableNeedDrain || response.write(":\n\n"), HEARTBEAT_MS);
+  try {
+    for await (const batch of batches) {
+      if (!response.write(batch.map(frame).join(""))) await once(response, "drain", { signal });
+    }
+  } finally {
+    clearInterval(heartbeat);
+    response.end();
+  }
+}
+
+function frame(item: unknown): string {
+  const id = typeof item === "object" && item !== null && "id" in item ? item.id : undefined;
+  return `${typeof id === "number" ? `id: ${id}\n` : ""}data: ${JSON.stringify(item)}\n\n`;
+}
