@@ -28,3 +28,4 @@ export * from "./questions/index.ts";
 export * from "./tools/kit.ts";
 export * from "./turn/file-change.ts";
 export * from "./turn/output-limit.ts";
+export { readLimited } from "./workspace/read-limited.ts";

@@ -76,13 +76,13 @@ export class SessionChoices {
     for (const choice of CHOICES) {
       const menu = this.#menus[choice];
       const value = wanted[choice] ?? menu?.values.find(({ id }) => id === this.#defaults[choice])?.id;
-      if (value !== undefined && value !== menu?.current) await this.#set(choice, value, signal);
+      if (value !== undefined && value !== menu?.current) await this.set(choice, value, signal);
       // An effort that first appears with this model.
       if (choice === "model") this.#defaults.effort ??= this.#menus.effort?.current;
     }
   }
 
-  async #set(choice: Choice, value: string, signal?: AbortSignal): Promise<void> {
+  async set(choice: Choice, value: string, signal?: AbortSignal): Promise<void> {
     const menu = this.#menus[choice];
     // Some agents take any id as a mode and do nothing. A model may exist without being listed.
     const listed = menu?.values.some(({ id }) => id === value);

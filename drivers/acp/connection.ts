@@ -6,6 +6,7 @@ import {
   connectRpc,
   Failure,
   type JsonObject,
+  type Notice,
   type ProcessScope,
   type RpcConnection,
 } from "agent-drover/driver";
@@ -23,6 +24,7 @@ export class AcpConnection {
   readonly extension: AcpExtension;
   readonly usesClientTools: boolean;
   handshake: Handshake = { protocolVersion: PROTOCOL_VERSION, agentCapabilities: {} };
+  notices: readonly Notice[] = [];
   /** By native id. A sub-agent's id leads to its parent. */
   readonly #routes = new Map<string, AcpSession>();
   readonly #listeners = new Set<(method: string, params: JsonObject) => void>();
@@ -31,15 +33,21 @@ export class AcpConnection {
   /** Spawns the agent and completes the handshake. */
   static async start(
     extension: AcpExtension,
-    launch: Omit<Launch, "broker">,
+    launch: Omit<Launch, "broker" | "notice">,
     scope: ProcessScope,
   ): Promise<AcpConnection> {
     let connection: AcpConnection | undefined;
     const onFault = (fault: BrokerFault): void => {
       if (connection) connection.#onFault(fault);
     };
-    const options = await extension.launch({ ...launch, broker: (spec) => scope.broker({ ...spec, onFault }) });
+    const notices: Notice[] = [];
+    const options = await extension.launch({
+      ...launch,
+      broker: (spec) => scope.broker({ ...spec, onFault }),
+      notice: (notice) => notices.push(notice),
+    });
     connection = new AcpConnection(await scope.spawn(options), extension, launch.agent, scope);
+    connection.notices = notices;
     await connection.#initialize(launch.agent);
     return connection;
   }

@@ -65,6 +65,7 @@ export class AcpCore<Settings = unknown> {
 
   /** Leases the session that the thread's state names, or a new one, which is not saved until a turn uses it. */
   async open(thread: ThreadContext<Settings>, signal: AbortSignal): Promise<SessionLease> {
+    this.#retireIfSpent(thread);
     const lease = await this.connect(thread.agent, signal, thread);
     try {
       const session = await abortable(
@@ -119,6 +120,13 @@ export class AcpCore<Settings = unknown> {
       () => this.#sessions.get(thread.id) === session && this.#sessions.delete(thread.id),
     );
     return session;
+  }
+
+  /** An agent that cannot close a session would keep each old one, so a thread's next session gets a new process. */
+  #retireIfSpent(thread: ThreadContext<Settings>): void {
+    const { connection } = this.#sessions.get(thread.id) ?? {};
+    if (!connection || this.peek(thread) || this.extension.sharesProcess?.(thread.agent)) return;
+    if (!connection.handshake.agentCapabilities.sessionCapabilities?.close) connection.scope.retire();
   }
 
   /** A standby, a control and a prompt may all want a thread's session at once. */

@@ -10,6 +10,7 @@ import type {
   Failure,
   JsonObject,
   Launcher,
+  Notice,
   PromptInput,
   RpcError,
   SpawnOptions,
@@ -46,6 +47,8 @@ export interface AcpExtension<Settings = unknown> {
   sessionMeta?(thread: ThreadContext<Settings>, connection: AcpConnection): JsonObject;
   /** `launch` or `sessionMeta` delivers the standing instructions, so the core doesn't. */
   readonly deliversInstructions?: boolean;
+  /** `launch` gives a thread's own process the tool mount, so the core doesn't. */
+  readonly mountsTools?: boolean;
   /** The native model, effort and mode for a turn. One that is absent goes back to what the session began with. */
   choose?(standard: Choices, thread: ThreadContext<Settings>, session: AcpSession): Choices;
   /** The commands that users may run, given those that the agent advertises. */
@@ -77,6 +80,8 @@ export interface Launch<Settings = unknown> {
   readonly launcher?: Launcher;
   /** A grant whose faults fail the running turns. */
   broker(spec: Omit<BrokerSpec, "onFault">): Promise<BrokerGrant>;
+  /** Adds a notice to each prompt that the process serves. */
+  notice(notice: Notice): void;
 }
 
 /** An extension's part in one open session. It is the place for state that lasts as long as the session is open. */
@@ -86,6 +91,8 @@ export interface SessionHooks {
    * for, and ends it when the agent falls quiet.
    */
   readonly marksAgentTurns?: boolean;
+  /** The hooks call `turn.spend` themselves, so the tokens and the cost that ACP reports are left out. */
+  readonly countsUsage?: boolean;
   /** Awaited after the session is created or restored, before its first use. */
   opened?(signal: AbortSignal): Promise<void>;
   /** Sees each notification of the session and its children first, `session/update` included. True: it is dealt with. */

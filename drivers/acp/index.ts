@@ -1,11 +1,17 @@
-// For drivers that extend the core.
+/** The ACP runtimes, and the core for drivers that extend it: begin at `AcpExtension`. */
+
 export type { AgentStartedTurn } from "./agent-turn.ts";
 export { acpCommands, commandsOf } from "./capabilities/commands.ts";
 export { acpStandby } from "./capabilities/standby.ts";
 export type { Choices } from "./choices.ts";
 export type { AcpConnection } from "./connection.ts";
 export { AcpCore, type SessionLease } from "./core.ts";
+export { acp, defineAcpRuntime } from "./custom/runtime.ts";
+export { AcpDefinition, AcpSettings } from "./custom/settings.ts";
+export { acpDriver } from "./driver.ts";
 export type { AcpExtension, Launch, PromptRun, SessionHooks } from "./extension.ts";
+export { gemini } from "./presets/gemini/index.ts";
+export { opencode } from "./presets/opencode/index.ts";
 export { applyChoices } from "./prompt.ts";
 export type { AcpSession } from "./session.ts";
 export { type AcpState, stateOf } from "./state.ts";

@@ -16,7 +16,10 @@ export function sessionParams(connection: AcpConnection, thread: ThreadContext):
   const text = sessionCapabilities?.systemPrompt && !extension.deliversInstructions ? agent.instructions : undefined;
   return {
     cwd: agent.workspace.root,
-    mcpServers: tools && mcpCapabilities?.http ? [{ type: "http", name: tools.name, url: tools.url, headers: [] }] : [],
+    mcpServers:
+      tools && mcpCapabilities?.http && !extension.mountsTools
+        ? [{ type: "http", name: tools.name, url: tools.url, headers: [] }]
+        : [],
     systemPrompt: text ? { mode: "append", content: [{ type: "text", text }] } : undefined,
     _meta: extension.sessionMeta?.(thread, connection),
   };
@@ -33,12 +36,13 @@ export async function openSession(connection: AcpConnection, thread: ThreadConte
   const params = sessionParams(connection, thread);
   const mount = thread.tools && { name: thread.tools.name, tools: (await thread.tools.list()).map(({ name }) => name) };
   const tools = { root: params.cwd, mount };
-  const { id, setup } = sessionId ? { id: sessionId } : await create(connection, params);
+  const opened: NewSession = sessionId ? { sessionId } : await createSession(connection, params);
+  const id = opened.sessionId;
   const session = new AcpSession({ id, connection, thread, tools, setup: setupOf(connection, thread) });
-  session.replaying = !setup;
+  session.replaying = sessionId !== undefined;
   connection.route(id, session);
   try {
-    session.choices.begin(setup ?? (await restore(session, params)), displaced);
+    session.choices.begin(sessionId ? await restore(session, params) : opened, displaced);
     session.replaying = false;
     await session.hooks.opened?.(connection.scope.signal);
     return session;
@@ -48,13 +52,9 @@ export async function openSession(connection: AcpConnection, thread: ThreadConte
   }
 }
 
-async function create(
-  { rpc, extension }: AcpConnection,
-  params: NewSessionRequest,
-): Promise<{ id: string; setup?: SessionSetup }> {
+export async function createSession({ rpc, extension }: AcpConnection, params: NewSessionRequest): Promise<NewSession> {
   try {
-    const setup = await rpc.request("session/new", params, { result: NewSession, timeoutMs: OPEN_TIMEOUT_MS });
-    return { id: setup.sessionId, setup };
+    return await rpc.request("session/new", params, { result: NewSession, timeoutMs: OPEN_TIMEOUT_MS });
   } catch (error) {
     throw failureOf(error, extension);
   }

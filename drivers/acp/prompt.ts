@@ -1,6 +1,13 @@
 import { createHash } from "node:crypto";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
-import { Failure, type PromptInput, type ThreadContext, type TurnResult, unsupported } from "agent-drover/driver";
+import {
+  compileOutputSchema,
+  Failure,
+  type PromptInput,
+  type ThreadContext,
+  type TurnResult,
+  unsupported,
+} from "agent-drover/driver";
 import { commandsOf } from "./capabilities/commands.ts";
 import type { PromptRun } from "./extension.ts";
 import type { AcpSession } from "./session.ts";
@@ -18,10 +25,11 @@ export async function runPrompt(session: AcpSession, input: PromptInput): Promis
     const message = "The agent takes no MCP server over HTTP, so it cannot use the host's tools.";
     input.emit({ type: "runtime_notice", code: "tools_unavailable", message });
   }
+  for (const notice of session.connection.notices) input.emit({ type: "runtime_notice", ...notice });
   await session.save();
   try {
     const result = await session.runTurn(input, async (turn) => {
-      const run = promptRun(session, input, turn, blocks);
+      const run = { ...sendPrompt(session, turn, blocks), input };
       return session.hooks.prompt ? session.hooks.prompt(run) : run.finish(await run.send());
     });
     // An agent may drop a prompt that was cut short, and the instructions with it.
@@ -44,9 +52,8 @@ export async function applyChoices(session: AcpSession, thread: ThreadContext, s
   });
 }
 
-function promptRun(session: AcpSession, input: PromptInput, turn: AcpTurn, blocks: ContentBlock[]): PromptRun {
+export function sendPrompt(session: AcpSession, turn: AcpTurn, blocks: ContentBlock[]): Omit<PromptRun, "input"> {
   return {
-    input,
     turn,
     blocks,
     send: async ({ blocks: prompt = blocks, meta } = {}) => {
@@ -54,7 +61,7 @@ function promptRun(session: AcpSession, input: PromptInput, turn: AcpTurn, block
       return session.request("session/prompt", { prompt, _meta: meta }, { result: PromptReply, timeoutMs: undefined });
     },
     finish: ({ usage, stopReason }) => {
-      if (usage) turn.spend(usageOf(usage));
+      if (usage && !session.hooks.countsUsage) turn.spend(usageOf(usage));
       return { stopReason: stopReasonOf(stopReason) };
     },
   };
@@ -76,6 +83,7 @@ async function blocksOf(session: AcpSession, input: PromptInput, instruct: boole
   const parts = {
     prompt: input.prompt,
     context: input.context,
+    outputFormat: input.outputSchema && compileOutputSchema(input.outputSchema).instructions,
     instructions: instruct ? (thread.agent.instructions ?? "") : undefined,
     images: inline ? images : [],
     imagePaths: inline ? [] : ((await imagesAsFiles?.()) ?? []),

@@ -1,4 +1,5 @@
 import type { ApprovalOutcome, ToolCallStatus } from "agent-drover/driver";
+import { mergeCall } from "./translate/content.ts";
 import type { ToolView } from "./translate/tool-view.ts";
 import type { AcpTurn } from "./turn.ts";
 import type { ToolCall } from "./wire.ts";
@@ -66,9 +67,10 @@ export class ToolCalls {
   update(patch: ToolCall): void {
     const call = this.#open.get(patch.toolCallId);
     if (!call) return;
-    const given = Object.entries(patch).filter(([, value]) => value !== undefined && value !== null);
-    call.native = { ...call.native, ...Object.fromEntries(given), _meta: { ...call.native._meta, ...patch._meta } };
-    call.view = this.#view(call.native);
+    call.native = mergeCall(call.native, patch);
+    const view = this.#view(call.native);
+    // The title that showed whose call it is may change.
+    call.view = call.view.hidden ? { ...view, hidden: true } : view;
     const { status, output } = call.view;
     if (status === "pending") return;
     this.start(call);

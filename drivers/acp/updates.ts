@@ -80,16 +80,18 @@ function observeChoices(
   const mode = choices.menu("mode");
   if (!mode || mode.current === before) return;
   const planMode = mode.current === choices.planModeId;
-  const listed = mode.values.some(({ id }) => id === mode.current);
-  turn?.emit({ type: "mode_update", planMode, permissionMode: listed && !planMode ? mode.current : undefined });
+  // Plan mode is laid over the thread's permission mode, which is back in force afterwards.
+  const chosen = !planMode && before !== choices.planModeId && mode.values.some(({ id }) => id === mode.current);
+  turn?.emit({ type: "mode_update", planMode, permissionMode: chosen ? mode.current : undefined });
 }
 
 /** The cost is the session's running total. One that fell was counted anew by another process. */
 function observeUsage(
   session: AcpSession,
-  { used, size, cost }: UpdateOf<"usage_update">,
+  { used, size, ...update }: UpdateOf<"usage_update">,
   turn: AcpTurn | undefined,
 ): void {
+  const cost = session.hooks.countsUsage ? undefined : update.cost;
   const before = session.state.costUsd ?? 0;
   const costUsd = cost && (cost.amount < before ? cost.amount : cost.amount - before);
   if (cost) session.state = { ...session.state, costUsd: cost.amount };

@@ -77,6 +77,7 @@ export const SessionSetup = z.object({
 export type SessionSetup = z.infer<typeof SessionSetup>;
 
 export const NewSession = SessionSetup.extend({ sessionId: z.string().min(1) });
+export type NewSession = z.infer<typeof NewSession>;
 
 export const ContentBlock = z.object({
   type: z.string(),

@@ -1,11 +1,10 @@
 import { posix } from "node:path";
 import type { ReadTextFileResponse, WriteTextFileResponse } from "@agentclientprotocol/sdk";
-import { hasCode, messageOf, RpcError, type Workspace } from "agent-drover/driver";
+import { messageOf, RpcError } from "agent-drover/driver";
 import type { z } from "zod";
 import { ErrorCodes, type ReadFileRequest, type WriteFileRequest } from "../wire.ts";
+import { readText } from "../workspace-files.ts";
 import { type ClientRequest, clearAction } from "./action.ts";
-
-const MAX_FILE_BYTES = 8 * 1024 * 1024;
 
 /** The agent could read the file by itself, so a read is neither asked about nor reported. */
 export async function readTextFile(
@@ -40,21 +39,4 @@ export async function writeTextFile(
   }
   finish({ status: "completed" });
   return {};
-}
-
-/** Nothing for a missing file. */
-async function readText(workspace: Workspace, path: string): Promise<string | undefined> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  try {
-    for await (const chunk of await workspace.files.read(path)) {
-      bytes += chunk.length;
-      if (bytes > MAX_FILE_BYTES) throw new RpcError(ErrorCodes.refused, `${path} is larger than 8 MiB.`);
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    if (hasCode(error, "not_found")) return undefined;
-    throw error;
-  }
-  return Buffer.concat(chunks).toString();
 }

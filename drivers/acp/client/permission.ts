@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import type { RequestPermissionResponse } from "@agentclientprotocol/sdk";
-import type { ApprovalOutcome } from "agent-drover/driver";
+import { type ApprovalOutcome, JsonObject } from "agent-drover/driver";
 import type { AcpSession } from "../session.ts";
 import type { Origin } from "../tool-calls.ts";
 import type { PermissionRequest } from "../wire.ts";
@@ -37,7 +37,12 @@ async function decide(
 ): Promise<ApprovalOutcome> {
   const { calls, connection } = session;
   const { status: _, ...described } = request.toolCall;
-  const call = calls.add({ ...described, _meta: { ...request._meta, ...described._meta } }, origin);
+  // A request may repeat only a part of the input.
+  const inputs = [calls.get(described.toolCallId)?.native.rawInput, described.rawInput].map(
+    (raw) => JsonObject.safeParse(raw).data,
+  );
+  const rawInput = inputs.every(Boolean) ? Object.assign({}, ...inputs) : described.rawInput;
+  const call = calls.add({ ...described, rawInput, _meta: { ...request._meta, ...described._meta } }, origin);
   if (!call.native.title && !call.native.kind) await setTimeout(DESCRIPTION_WAIT_MS);
   call.outcome = call.view.hidden ? { status: "approved" } : connection.extension.rule?.(call.view, session);
   calls.start(call);

@@ -1,4 +1,4 @@
-import type { ContentBlock, ToolCall } from "../wire.ts";
+import type { ContentBlock, ToolCall, ToolContent } from "../wire.ts";
 
 /** A block as text. Media is named, not carried. */
 export function textOfBlock(block: ContentBlock): string {
@@ -8,6 +8,15 @@ export function textOfBlock(block: ContentBlock): string {
 
 export function textOfCall({ content = [] }: ToolCall): string {
   return content.flatMap((item) => (item.type === "content" ? [textOfBlock(item.content)] : [])).join("\n");
+}
+
+/** Applies an update. Agents often show a diff when they ask and drop it from the result, so diffs stay until replaced. */
+export function mergeCall(call: ToolCall, patch: ToolCall): ToolCall {
+  const given = Object.entries(patch).filter(([, value]) => value !== undefined && value !== null);
+  const diffs = ({ content = [] }: ToolCall): ToolContent[] => content.filter(({ type }) => type === "diff");
+  const content = patch.content && diffs(patch).length === 0 ? [...patch.content, ...diffs(call)] : patch.content;
+  const _meta = { ...call._meta, ...patch._meta };
+  return { ...call, ...Object.fromEntries(given), content: content ?? call.content, _meta };
 }
 
 /** ACP leaves a tool's raw input and output to the agent, so a field is looked for under its usual names. */

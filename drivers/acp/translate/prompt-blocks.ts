@@ -6,6 +6,8 @@ export interface PromptParts {
   readonly context?: string;
   /** For an agent that has no place for them but the prompt. Empty: the earlier ones are withdrawn. */
   readonly instructions?: string;
+  /** ACP has no field for an output schema. */
+  readonly outputFormat?: string;
   readonly images: readonly Image[];
   readonly imagePaths: readonly string[];
 }
@@ -14,13 +16,14 @@ export interface PromptParts {
 export const WORD_JOINER = "\u2060";
 
 export function promptBlocks(parts: PromptParts, literal = (text: string): string => text): ContentBlock[] {
-  const { prompt, context, instructions, images, imagePaths } = parts;
+  const { prompt, context, instructions, outputFormat, images, imagePaths } = parts;
   const texts = [
     instructions !== undefined && tagged("instructions", instructions || "The earlier instructions no longer apply."),
     context && tagged("context", context),
     imagePaths.length > 0 && tagged("images", `The user's images are in these files:\n${imagePaths.join("\n")}`),
     // An agent runs a text that begins with a slash as a command, and some take `$` or `!` likewise.
     /^\s*[/$!]/.test(prompt) ? WORD_JOINER + prompt : prompt,
+    outputFormat && `\n\n${outputFormat}`,
   ];
   return [
     ...texts.flatMap((text): ContentBlock[] => (text ? [{ type: "text", text: literal(text) }] : [])),

@@ -44,11 +44,13 @@ export function viewTool(call: ToolCall, context: ToolContext): ToolView {
   return { ...named, hidden, status: running ? "running" : "pending", output: running ? text : undefined };
 }
 
-/** The changes that a call's diffs describe. */
+/** The changes that a call's diffs describe. Agents give a new file an empty old text, or none. */
 export function changesOf({ content = [] }: ToolCall, root: string): FileChange[] {
   return content
     .filter((item) => item.type === "diff")
-    .map(({ path, oldText, newText }) => fileChange({ path: posix.resolve(root, path), oldText, newText }));
+    .map(({ path, oldText, newText }) =>
+      fileChange({ path: posix.resolve(root, path), oldText: oldText || undefined, newText }),
+    );
 }
 
 function canonicalCall(call: ToolCall, root: string): CanonicalCall | undefined {

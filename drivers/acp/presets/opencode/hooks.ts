@@ -1,0 +1,55 @@
+import type { JsonObject, PlanStep } from "agent-drover/driver";
+import { z } from "zod";
+import type { SessionHooks } from "../../extension.ts";
+import type { AcpSession } from "../../session.ts";
+import type { AcpTurn } from "../../turn.ts";
+import { listOf } from "../../wire.ts";
+import { Status, Step } from "./plugin.ts";
+
+const Todo = z.object({ content: z.string(), status: z.enum(["pending", "in_progress", "completed"]) });
+const TodoUpdate = z.object({ status: z.literal("in_progress"), rawInput: z.object({ todos: listOf(Todo) }) });
+
+/** Takes usage and retries from the plugin, and plans from the todo tool. */
+export function openCodeHooks(session: AcpSession): SessionHooks {
+  let retrying = false;
+
+  function onStatus(turn: AcpTurn, params: JsonObject): void {
+    const { type, attempt } = Status.parse(params);
+    // The abandoned text may still be on its way when the retry is announced. It is all here when the retry begins.
+    if (type === "busy" && retrying) turn.retractMessage();
+    retrying = type === "retry";
+    if (retrying) turn.emit({ type: "runtime_status", code: "retrying", args: { attempt: String(attempt) } });
+  }
+
+  return {
+    marksAgentTurns: true,
+    countsUsage: true,
+    onNotification(method, params): boolean {
+      const { turn } = session;
+      if (!turn || session.replaying) return false;
+      if (method === "_drover/status") onStatus(turn, params);
+      if (method === "_drover/step") spendStep(turn, params);
+      const todos = TodoUpdate.safeParse(params.update).data?.rawInput.todos;
+      if (todos)
+        turn.emit({
+          type: "plan_update",
+          steps: todos.map(({ content, status }): PlanStep => ({ text: content, status })),
+        });
+      return false;
+    },
+  };
+}
+
+function spendStep(turn: AcpTurn, params: JsonObject): void {
+  const { tokens, cost } = Step.parse(params);
+  const { input, output, reasoning, cache } = tokens;
+  turn.spend({
+    inputTokens: input + cache.read + cache.write,
+    outputTokens: output + reasoning,
+    cachedInputTokens: cache.read,
+    cacheWriteTokens: cache.write,
+    reasoningTokens: reasoning,
+    // A model whose prices OpenCode doesn't know costs 0.
+    costUsd: cost || undefined,
+  });
+}
