@@ -1,7 +1,8 @@
 import type { z } from "zod";
 import { Failure, messageOf } from "../port/errors.ts";
 import type { JsonObject } from "../port/json.ts";
-import { type Checked, compileJsonSchema, fromZod, isZod, jsonSchemaOf } from "./schema.ts";
+import { compileJsonSchema } from "./json-schema.ts";
+import { type Checked, fromZod, isZod, jsonSchemaOf } from "./schema.ts";
 
 export interface OutputContract {
   readonly jsonSchema: JsonObject;

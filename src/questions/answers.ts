@@ -1,4 +1,4 @@
-import { compileJsonSchema } from "../policy/schema.ts";
+import { compileJsonSchema } from "../policy/json-schema.ts";
 import type { Answer, Question, Questionnaire } from "../port/decisions.ts";
 import { DroverError } from "../port/errors.ts";
 import { answerLabels } from "./build.ts";

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { compileJsonSchema, fromZod } from "../policy/schema.ts";
+import { compileJsonSchema } from "../policy/json-schema.ts";
+import { fromZod } from "../policy/schema.ts";
 import type { Answer, Question } from "../port/decisions.ts";
 import type { JsonObject } from "../port/json.ts";
 import { buildQuestions, type QuestionDraft } from "./build.ts";

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type Checked, compileJsonSchema, fromZod, isZod, jsonSchemaOf } from "../policy/schema.ts";
+import { compileJsonSchema } from "../policy/json-schema.ts";
+import { type Checked, fromZod, isZod, jsonSchemaOf } from "../policy/schema.ts";
 import type { Answer, Questionnaire, QuestionOutcome } from "../port/decisions.ts";
 import { DroverError, messageOf } from "../port/errors.ts";
 import type { JsonObject } from "../port/json.ts";

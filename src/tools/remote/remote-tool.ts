@@ -1,5 +1,6 @@
 import type { CallToolResult, ContentBlock, Tool as ListedTool } from "@modelcontextprotocol/sdk/types.js";
-import { type Checked, compileJsonSchema } from "../../policy/schema.ts";
+import { compileJsonSchema } from "../../policy/json-schema.ts";
+import type { Checked } from "../../policy/schema.ts";
 import { messageOf } from "../../port/errors.ts";
 import type { JsonObject } from "../../port/json.ts";
 import { SHOWN_KEY, Shown, TRAITS_KEY, Traits } from "../mcp/extensions.ts";
