@@ -13,7 +13,7 @@ interface Block {
 
 /** The main agent's text and reasoning. The CLI streams each block and then repeats it whole, or only sends it whole. */
 export class Words {
-  #blocks: Block[] = [];
+  readonly #blocks: Block[] = [];
   #messageId = "";
 
   streamed({ event, abandoned_blocks: abandoned }: StreamFrame): DriverEvent[] {
@@ -64,12 +64,17 @@ export class Words {
     return kind === "text" && messageId !== this.#messageId ? [...events, { type: "text_end" }] : events;
   }
 
-  /** Takes back the first block that matches, and all after it. */
+  /** Takes back the first block that matches and all after it, then says again those that still stand. */
   #retract(isDropped: (block: Block) => boolean): DriverEvent[] {
     const first = this.#blocks.findIndex(isDropped);
     if (first < 0) return [];
     const dropped = this.#blocks.splice(first);
     const join = (kind: Block["kind"]): string => dropped.map((it) => (it.kind === kind ? it.text : "")).join("");
-    return [{ type: "text_retracted", text: join("text"), reasoning: join("reasoning") || undefined }];
+    const kept = dropped.filter((block) => !isDropped(block));
+    this.#blocks.push(...kept);
+    return [
+      { type: "text_retracted", text: join("text"), reasoning: join("reasoning") || undefined },
+      ...kept.map(({ kind, text }): DriverEvent => ({ type: `${kind}_delta`, delta: text })),
+    ];
   }
 }
