@@ -23,7 +23,10 @@ export interface ToolMount {
 export type ToolPermission = "read" | "write" | "exec" | "external";
 
 export interface MountedTool {
+  /** For the model, and for `call`. */
   readonly name: string;
+  /** For events and approvals. It differs for a remote server's tool: `server.tool`. */
+  readonly eventName: string;
   readonly description: string;
   readonly inputSchema: JsonObject;
   readonly permission: ToolPermission;

@@ -84,7 +84,7 @@ export class Mount implements ToolMount, Disposable {
     await this.check();
     return [...this.#offers()].map(([name, { tool, policy }]) => {
       const { description, inputSchema, permission, parallel, idempotent } = tool;
-      return { name, description, inputSchema, permission, parallel, idempotent, policy };
+      return { name, eventName: tool.name, description, inputSchema, permission, parallel, idempotent, policy };
     });
   }
 

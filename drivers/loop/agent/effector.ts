@@ -33,7 +33,7 @@ export function toolEffector({ id, options, stages }: Design, run: Run): Effecto
         signal,
         middleware: options.middleware,
         ask: controls.ask ?? suspend,
-        progress: (text) => controls.progress?.(call.id, text),
+        progress: (text) => controls.progress?.(call, text),
       });
       if (card) return { question: card.questions.map(({ text }) => text).join("\n"), detail: card };
 

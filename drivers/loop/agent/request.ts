@@ -1,6 +1,6 @@
 import { JsonObject, type ToolPermission, type TurnChannel, Usage } from "agent-drover/driver";
 import { z } from "zod";
-import type { Awaitable, KernelEvent, Message, Reply, Snapshot, UserMessage } from "../kernel/index.ts";
+import type { Awaitable, KernelEvent, Message, Reply, Snapshot, ToolCall, UserMessage } from "../kernel/index.ts";
 import { RunAborted } from "./result.ts";
 
 /** What guards, policies and providers know of a run. It is JSON, and travels in the checkpoint. */
@@ -27,7 +27,7 @@ export interface RunControls {
   /** Answers a tool's `ask` in place. Absent: the run suspends, and the reply becomes the tool's result. */
   readonly ask?: TurnChannel["ask"];
   /** Takes what tools report as `progress`. */
-  readonly progress?: (callId: string, text: string) => void;
+  readonly progress?: (call: ToolCall, text: string) => void;
 }
 
 export interface RunRequest extends Omit<RunInfo, "runId">, RunControls {

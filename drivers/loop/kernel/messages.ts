@@ -42,7 +42,7 @@ export function toolMessage(call: ToolCall, status: ToolStatus, text: string): T
 }
 
 export function cancelled(call: ToolCall): ToolMessage {
-  return toolMessage(call, "cancelled", "The call was cancelled before it had a result.");
+  return toolMessage(call, "cancelled", "The call was cut off, and has no result.");
 }
 
 /** The replies that the last calls of a cut-off conversation lack. Models refuse a call that has none. */

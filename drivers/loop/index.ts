@@ -1,0 +1,8 @@
+/** `agent-drover/loop`: an agent loop as a library. `Kernel` is the bare loop, and `LoopAgent` gives it defaults. */
+
+export { defineTool, type Tool, type ToolContext, type ToolMiddleware, toolResult } from "agent-drover/driver";
+export * from "./agent/index.ts";
+export { defineLoopRuntime, loop } from "./driver.ts";
+export * from "./kernel/index.ts";
+export type { LoopDefinition, ModelAccess } from "./provider.ts";
+export type { LoopSettings } from "./settings.ts";
