@@ -51,7 +51,7 @@ export class AcpCore<Settings = unknown> {
     const tools = [own?.tools?.url, own?.tools?.revision];
     return agent.processes.lease(
       {
-        key: { name: "acp", threadId: own?.id },
+        key: { name: extension.runtime, threadId: own?.id },
         fingerprint: [launcher?.path, projectConfig, workspace.networkOpen, tools, extension.fingerprint?.(agent, own)],
         start: (scope) =>
           AcpConnection.start(extension, { agent, thread: own, launcher }, scope).catch((error: unknown) => {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { textOfCall } from "../../translate/content.ts";
+import { stringField, textOfCall } from "../../translate/content.ts";
 import type { ToolContext, ToolView } from "../../translate/tool-view.ts";
 import type { ToolCall } from "../../wire.ts";
 
@@ -7,23 +7,36 @@ const McpMeta = z.object({
   "gemini-cli": z.object({ mcp: z.object({ server_name: z.string(), tool_name: z.string() }) }),
 });
 
-/** Gemini CLI sends no raw input. A command is its call's title. */
+/** What it shows in place of the output of a command that printed nothing. */
+const SILENT_EXIT = /^Command exited with code: (\d+)$/;
+
+/** Gemini CLI 0.72 sends no raw input. A command is its call's title, and a call's id begins with its tool's name. */
 export function viewGeminiTool(call: ToolCall, standard: ToolView, { mount }: ToolContext): ToolView {
-  const { title = "", kind, status } = call;
+  const { toolCallId, title = "", kind, status } = call;
   const mcp = McpMeta.safeParse(call._meta).data?.["gemini-cli"].mcp;
   if (mcp) {
     return { ...standard, toolName: `${mcp.server_name}.${mcp.tool_name}`, hidden: mcp.server_name === mount?.name };
   }
   // Until a call ends, its content is the model's explanation.
   const view = { ...standard, output: undefined };
+  const name = /^(\w+?)(?:__|-\d)/.exec(toolCallId)?.[1];
   if (kind === "execute") {
-    return {
-      ...view,
-      toolName: "exec",
-      input: { command: title },
-      result: status === "completed" ? { stdout: textOfCall(call) } : undefined,
-    };
+    const exec = { ...view, toolName: "exec", input: { command: title } };
+    return status === "completed" ? { ...exec, ...endOfCommand(textOfCall(call)) } : exec;
   }
-  if (kind === "think") return { ...view, toolName: "agent", input: { description: title } };
-  return view;
+  if (name === "invoke_agent") return { ...view, toolName: "agent", input: { description: title } };
+  if (name === "write_file" && view.toolName === "edit") {
+    const input = { path: stringField(view.input, "path"), content: stringField(view.input, "newText") };
+    return { ...view, toolName: "write", input };
+  }
+  if (name === "google_web_search") return { ...view, toolName: "web_search", input: { query: title } };
+  // It shows a person nothing of what it read.
+  if (kind === "read") return { ...view, result: undefined };
+  return name && view.toolName === kind && kind !== "edit" ? { ...view, toolName: name, input: { title } } : view;
+}
+
+function endOfCommand(text: string): Pick<ToolView, "status" | "result"> {
+  const exitCode = SILENT_EXIT.exec(text)?.[1];
+  if (exitCode) return { status: "failed", result: { stdout: "", exitCode: Number(exitCode) } };
+  return { status: "completed", result: { stdout: text } };
 }
