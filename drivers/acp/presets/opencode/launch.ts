@@ -47,16 +47,19 @@ export async function launchOpenCode({
   const { workspace, projectConfig } = agent;
   const upstream = agent.baseUrl ?? ENDPOINTS[providerOf(agent)].baseUrl;
   if (!upstream) throw new DroverError("invalid_config", "An openai-compatible provider needs a baseUrl.");
-  const [grant, instructions, plugin] = await Promise.all([
+  const [grant, ignoreFile, instructions, plugin] = await Promise.all([
     broker({ upstream, routes: MODEL_ROUTES }),
     // Its folder becomes OpenCode's global configuration, which the agent's shell then cannot write.
-    workspace.publish("opencode/AGENTS.md", agent.instructions ?? ""),
+    workspace.publish("opencode/.gitignore", ""),
+    workspace.publish("instructions.md", agent.instructions ?? ""),
     workspace.publish("drover-plugin.mjs", PLUGIN),
     removeAll(workspace, agent.home, [".opencode"]),
   ]);
+  const projectFiles = projectConfig === "instructions" ? ["AGENTS.md", "CLAUDE.md"] : [];
   const config = {
     ...configOf(agent, thread),
     ...providerConfig(agent, thread, grant),
+    instructions: [instructions, ...projectFiles.map((name) => posix.join(workspace.root, name))],
     plugin: [pathToFileURL(plugin).href],
   };
   const disabled = [...SWITCHED_OFF, ...(projectConfig === "all" ? [] : PROJECT_SWITCHES)];
@@ -65,7 +68,7 @@ export async function launchOpenCode({
     args: ["acp"],
     env: {
       ...Object.fromEntries(disabled.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
-      XDG_CONFIG_HOME: posix.dirname(posix.dirname(instructions)),
+      XDG_CONFIG_HOME: posix.dirname(posix.dirname(ignoreFile)),
       // OpenCode 1.19 replaces `{env:…}` and `{file:…}` anywhere in this text.
       OPENCODE_CONFIG_CONTENT: JSON.stringify(config).replace(/\{(?=env:|file:)/g, "\\u007b"),
     },
@@ -97,10 +100,6 @@ function configOf({ workspace, projectConfig }: Agent, thread?: ThreadContext): 
   return {
     permission,
     agent: { plan: { permission: { edit: "deny" } }, general: subagent, explore: subagent, title: { disable: true } },
-    instructions:
-      projectConfig === "instructions"
-        ? ["AGENTS.md", "CLAUDE.md"].map((name) => posix.join(workspace.root, name))
-        : [],
     share: "disabled",
     snapshot: false,
     // Formatters and language servers run the repository's own programs, unasked.
