@@ -1,5 +1,13 @@
 /** `agent-drover/testing`: a scripted model for running real agents without a key, and the conformance suite. */
 
+export {
+  type ConformanceSuite,
+  conformanceSuite,
+  registerConformance,
+  type SuiteOptions,
+  type TestRunner,
+  type Topic,
+} from "./conformance/suite.ts";
 export { demoScript } from "./demo.ts";
 export { type ScriptedModel, type ScriptedModelOptions, startScriptedModel } from "./model/server.ts";
 export type * from "./model/types.ts";

@@ -25,6 +25,8 @@ export interface AgentScripting {
   readonly unaskedMode?: string;
   /** The file in a repository that instructs the agent. Default: `AGENTS.md`. */
   readonly instructionsFile?: string;
+  /** Where a repository keeps skills, such as `.agents/skills`. */
+  readonly skillsDirectory?: string;
   /** A shell command that deletes the agent's stored sessions. `$HOME` is the agent's. */
   readonly forgetCommand?: string;
   /** What the agent can't do or report. The suite then checks that the figure is absent, or skips the scenario. */
@@ -59,15 +61,21 @@ export type Gap =
   | "usage"
   /** It reports only the last model call of a turn. */
   | "summed_usage"
+  /** It reports usage only as the turn ends, too late for a budget. */
+  | "live_usage"
   | "cached_usage"
   | "cost"
   | "instructions"
   /** It reads a repository's instructions whatever `projectConfig` says, or never. */
   | "project_config"
+  /** It gives up at the first fault of its endpoint. */
+  | "retries"
   /** It does not retry a broken stream, or gives no sign of where the retry begins. */
   | "retraction"
   /** It never asks before a command or an edit. */
   | "approvals"
+  /** It can't pass on to its model why a call was rejected. */
+  | "rejection_reason"
   /** It has no session to resume after a restart, so the host gives it the transcript. */
   | "resume"
   /** Capabilities that the driver provides and this agent does not offer. */

@@ -1,0 +1,52 @@
+import assert from "node:assert/strict";
+import { setTimeout as delay } from "node:timers/promises";
+import { assertFields, eventually } from "../checks.ts";
+import { gate } from "../play.ts";
+import { type Scenario, scenario } from "../scenario.ts";
+
+const MISSED_BEATS_MS = 250;
+
+export const interrupts: Scenario[] = [
+  scenario("an interrupt keeps the partial text, hangs up on the model and spares other threads", [], async (stage) => {
+    const [thread, model, neighbour] = [await stage.thread(), gate("So far, so good. "), gate()];
+    const other = await stage.start(await stage.newThread(), stage.play(neighbour.step));
+    const run = await stage.start(thread, stage.play(model.step));
+    await Promise.all([run.first("text_delta"), neighbour.reached]);
+    await run.turn.interrupt();
+    const { text, stopReason } = await run.ends("interrupted");
+    assert.deepEqual([text.trim(), stopReason], ["So far, so good.", "interrupted"]);
+    const { signal } = await model.reached;
+    await eventually("the model call to be dropped", () => signal.aborted);
+    neighbour.open();
+    await other.ends("completed");
+    await stage.converse(thread);
+  }),
+
+  scenario("an interrupt works at any moment after the start", [], async (stage) => {
+    const thread = await stage.newThread();
+    // The first meets a session that is still opening, and the later ones a warm one.
+    for (const ms of [0, 0, 2, 8, 25]) {
+      const run = await stage.start(thread, stage.play(gate().step));
+      await delay(ms);
+      await run.turn.interrupt();
+      await run.ends("interrupted");
+      await stage.converse(thread);
+    }
+  }),
+
+  scenario("an interrupt ends the turn's commands", ["calls.exec"], async (stage) => {
+    const [thread, pulse] = [await stage.thread(), stage.file()];
+    const command = `while true; do echo beat >> ${pulse.path}; sleep 0.03; done`;
+    const run = await stage.start(thread, stage.play(stage.calls.exec(command)));
+    await pulse.appears();
+    await run.turn.interrupt();
+    await run.ends("interrupted");
+    assertFields(run.onlyCall(), { status: "cancelled" });
+    await eventually("the command to end", async () => {
+      const before = await pulse.read();
+      await delay(MISSED_BEATS_MS);
+      return before === (await pulse.read());
+    });
+    await stage.converse(thread);
+  }),
+];

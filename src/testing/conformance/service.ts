@@ -1,0 +1,101 @@
+import { mkdir, mkdtemp, realpath } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createDrover, type Drover, type DroverOptions, type Input, type Workspace } from "../../index.ts";
+import type { Driver } from "../../port/driver.ts";
+import { removeTree } from "../../workspace/backends/storage.ts";
+import { type ScriptedModel, startScriptedModel } from "../model/server.ts";
+import type { ModelScript } from "../model/types.ts";
+import { type AgentScripting, answerAside } from "../scripting.ts";
+import { word } from "./checks.ts";
+import { hostTools, type ToolUse } from "./host-tools.ts";
+import { Playbook } from "./play.ts";
+
+/** What the model answers whenever it is asked to compact. Some agents refuse a short summary. */
+export const SUMMARY = `The user and the agent worked through a list of small tasks.${" Each one was finished as asked.".repeat(20)}`;
+
+export interface ConformanceOptions {
+  readonly driver: Driver;
+  readonly scripting: AgentScripting;
+  /** How the scenarios reach Drover. Default: `library`. */
+  readonly transport?: "library" | "http";
+  /** Default: the first container backend that works. */
+  readonly workspace?: Omit<Input<"createWorkspace">, "directory">;
+  readonly drover?: Omit<DroverOptions, "dataDir" | "drivers" | "tools">;
+  /** How many threads ask at once in the scenario on crowds. Default: 20. */
+  readonly crowd?: number;
+}
+
+/** The Drover, the model and the project that all scenarios of a run share. */
+export class Service {
+  readonly options: ConformanceOptions;
+  readonly apiKey: string = word("made-up-key-");
+  readonly playbook: Playbook = new Playbook();
+  readonly toolUses: ToolUse[] = [];
+  readonly tools: NonNullable<DroverOptions["tools"]> = hostTools(this.toolUses);
+  /** The ids of the agents and threads that scenarios share, by their agent's fields. */
+  readonly agents: Map<string, string> = new Map();
+  readonly threads: Map<string, string> = new Map();
+  /** While set, it answers in the playbook's place. */
+  override?: ModelScript;
+  drover!: Drover;
+  model!: ScriptedModel;
+  workspace!: Workspace;
+  readonly #base: string;
+  #embedded?: Drover;
+
+  private constructor(options: ConformanceOptions, base: string) {
+    this.options = options;
+    this.#base = base;
+  }
+
+  static async start(options: ConformanceOptions): Promise<Service> {
+    const service = new Service(options, await realpath(await mkdtemp(join(tmpdir(), "drover-conformance-"))));
+    try {
+      await service.#setUp();
+      return service;
+    } catch (error) {
+      await service.close();
+      throw error;
+    }
+  }
+
+  /** The project's directory, from outside and from inside. */
+  get project(): { directory: string; root: string } {
+    const directory = join(this.#base, "project");
+    return { directory, root: this.workspace?.backend === "host" ? directory : "/workspace" };
+  }
+
+  async restart(): Promise<void> {
+    await this.#stopDrover();
+    await this.#startDrover();
+  }
+
+  async close(): Promise<void> {
+    await this.#stopDrover();
+    await this.model?.close();
+    await removeTree(this.#base);
+  }
+
+  async #setUp(): Promise<void> {
+    const { scripting, workspace } = this.options;
+    const script: ModelScript = (request) =>
+      this.override?.(request) ?? answerAside(scripting, request, SUMMARY) ?? this.playbook.reply(request);
+    this.model = await startScriptedModel({ script, apiKey: this.apiKey, routes: scripting.routes, record: false });
+    await mkdir(this.project.directory);
+    await this.#startDrover();
+    this.workspace = await this.drover.createWorkspace({ ...workspace, directory: this.project.directory });
+  }
+
+  async #startDrover(): Promise<void> {
+    const { driver, drover: options } = this.options;
+    const dataDir = join(this.#base, "data");
+    const embedded = await createDrover({ ...options, dataDir, drivers: [driver], tools: this.tools });
+    this.#embedded = embedded;
+    this.drover = embedded;
+  }
+
+  async #stopDrover(): Promise<void> {
+    for (const drover of new Set([this.drover, this.#embedded])) await drover?.close();
+  }
+}
