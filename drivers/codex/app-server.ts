@@ -41,7 +41,7 @@ export function leaseAppServer(agent: CodexAgent, signal: AbortSignal): Promise<
           onFault: ({ headers, failure }) => router.faulted(String(headers["thread-id"]), failure),
         });
         const [grant] = await Promise.all([granting, removeUserSettings(agent)]);
-        return AppServer.start({ agent, scope, router, launch: agentLaunch(agent, grant) });
+        return AppServer.start({ agent, scope, router, launch: await agentLaunch(agent, grant) });
       },
       stop: (server) => server.stop(),
     },

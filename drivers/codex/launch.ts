@@ -1,3 +1,4 @@
+import { rootCertificates } from "node:tls";
 import { type BrokerGrant, type BrokerSpec, type Dependency, hasCode, type JsonObject } from "agent-drover/driver";
 import pins from "#pins" with { type: "json" };
 import type { CodexAgent } from "./settings.ts";
@@ -33,19 +34,12 @@ export interface Launch {
 }
 
 /** Settings are flags, which outrank every file that the agent or the repository could write. */
-export function agentLaunch(agent: CodexAgent, grant: BrokerGrant): Launch {
-  // Codex 0.177 reads all CA files anew for each turn, which takes 10 ms. The broker needs none; a project's MCP servers may.
-  const needsTls = agent.projectConfig === "all" && agent.workspace.networkOpen;
-  const env = {
-    DROVER_BROKER_KEY: grant.placeholder,
-    ...(!needsTls && { SSL_CERT_FILE: "/dev/null", SSL_CERT_DIR: "/nonexistent" }),
-  };
-  const { config = {}, reasoningSummary, serviceTier, terminals = false } = agent.settings;
+export async function agentLaunch(agent: CodexAgent, grant: BrokerGrant): Promise<Launch> {
+  const env = { DROVER_BROKER_KEY: grant.placeholder, ...(await certificateEnv(agent)) };
+  const { config = {}, terminals = false } = agent.settings;
   return {
     env,
     args: appServerArgs(config, providerConfig(agent, grant), projectConfig(agent), {
-      model_reasoning_summary: reasoningSummary,
-      service_tier: serviceTier,
       web_search: agent.workspace.networkOpen ? undefined : "disabled",
       shell_environment_policy: { exclude: Object.keys(env) },
       thread_unload_delay_secs: 0,
@@ -76,6 +70,16 @@ const HEADLESS = {
     unbounded_connection_retries: false,
   },
 };
+
+/**
+ * Codex 0.177 reads all CA files anew for each turn, which takes 10 ms. Only a project's own MCP servers may need them:
+ * the broker and the tool mount are plain HTTP. An empty file won't do, because the MCP client then fails to start.
+ */
+async function certificateEnv({ projectConfig, workspace }: CodexAgent): Promise<Record<string, string>> {
+  if (projectConfig === "all" && workspace.networkOpen) return {};
+  const oneCertificate = await workspace.publish("codex-ca.pem", `${rootCertificates[0]}\n`);
+  return { SSL_CERT_FILE: oneCertificate, SSL_CERT_DIR: "/nonexistent" };
+}
 
 function providerConfig({ credential }: CodexAgent, grant: BrokerGrant): JsonObject {
   const drover = {

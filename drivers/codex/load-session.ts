@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { Failure, type JsonObject, RpcError, type ToolMount } from "agent-drover/driver";
+import { Failure, type JsonObject, publicMessage, RpcError, type ToolMount } from "agent-drover/driver";
 import type { AppServer } from "./app-server.ts";
 import { removeUserSettings } from "./launch.ts";
 import { Session } from "./session.ts";
@@ -69,6 +69,7 @@ export async function loadSession(server: AppServer, context: CodexThread, origi
       });
     } catch (error) {
       if (!(error instanceof RpcError)) throw error;
+      agent.log.debug({ method, error: publicMessage(error.message) }, "Codex did not open a thread");
       if (tools && MOUNT_FAILED.test(error.message)) tools = undefined;
       // The process of a host that died, or of another replica, may take a moment to let go.
       else if (LOCKED.test(error.message) && Date.now() < deadline) await delay(LOCK_POLL_MS);

@@ -28,6 +28,7 @@ export const scripting: AgentScripting = {
   models: ["gpt-5.6-sol", "gpt-5.6-terra"],
   efforts: ["high", "xhigh"],
   unaskedMode: "yolo",
+  skillsDirectory: ".agents/skills",
   forgetCommand: 'rm -rf "$HOME"/.codex/sessions',
   lacks: ["cost"],
 };

@@ -130,6 +130,8 @@ export class Session {
     const { agent, effort = null } = this.context;
     const model = this.context.model ?? (await this.thread.server.defaultModel());
     return {
+      summary: agent.settings.reasoningSummary ?? "none",
+      serviceTier: agent.settings.serviceTier ?? null,
       approvalPolicy: "untrusted",
       approvalsReviewer: "user",
       sandboxPolicy: { type: "externalSandbox", networkAccess: agent.workspace.networkOpen ? "enabled" : "restricted" },

@@ -5,7 +5,7 @@ export const CodexSettings = z.strictObject({
   reasoningSummary: z
     .enum(["auto", "concise", "detailed", "none"])
     .optional()
-    .describe("How much of its reasoning the model reports. Default: what Codex chooses for the model."),
+    .describe("How much of its reasoning the model reports. Default: `none`, as in Codex."),
   serviceTier: z.string().min(1).optional().describe("The vendor's service tier, such as `priority` or `flex`."),
   terminals: z
     .boolean()

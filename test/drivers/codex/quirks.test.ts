@@ -47,7 +47,7 @@ describe("what may configure Codex", () => {
     await run(await own.createThread(), script);
     const effects = {
       instructions: script.last.text.includes("FROM-AGENTS-MD"),
-      skills: script.last.text.includes("Ships it"),
+      skills: script.last.text.includes("deploy/SKILL.md"),
       settings: script.last.body.text?.verbosity === "high",
       rules: made("unasked", own),
       hooks: made("hooked", own),
@@ -76,7 +76,7 @@ describe("what may configure Codex", () => {
     const script = play(calls.exec("env"));
     await run(await agent.createThread(), script);
     expect(script.last.toolResults[0]).toContain("CODEX_THREAD_ID=");
-    expect(script.last.toolResults[0]).not.toMatch(/DROVER_BROKER_KEY|SSL_CERT_FILE=\/dev\/null|nonexistent/);
+    expect(script.last.toolResults[0]).not.toMatch(/DROVER_BROKER_KEY|codex-ca|nonexistent/);
   });
 
   test("hosted web search is offered only when the network is open", async () => {
@@ -149,10 +149,14 @@ describe("modes", () => {
   ])("%s, with plan mode %s, asks about %j", async (permissionMode, planMode, expected) => {
     const thread = await agent.createThread({ permissionMode, planMode });
     const name = `${permissionMode}-${planMode}`;
-    const steps = [calls.exec("touch ran"), calls.write(`/workspace/${name}`, "a\n"), calls.write(`/tmp/${name}`, "a\n")];
+    const steps = [
+      calls.exec("touch ran"),
+      calls.write(`/workspace/${name}`, "a\n"),
+      calls.write(`/tmp/${name}`, "a\n"),
+    ];
     const turn = await run(thread, play(...steps), { canAsk: false });
     const { items } = await rig.drover.listDecisions({ threadId: thread.id });
-    expect(items.map(({ request }) => request.toolName).sort()).toEqual(expected.toSorted());
+    expect(items.map(({ toolName }) => toolName).sort()).toEqual(expected.toSorted());
     expect(made(name)).toBe(permissionMode !== "strict" && !planMode);
     expect(turn.status).toBe("completed");
   });
@@ -184,7 +188,8 @@ describe("modes", () => {
     const first = await firstEvent(turn, "user_input_request", pending);
     await rig.drover.decide(first.decisionId, { answers: [{ questionId: "q1", text: revision.prompt }] });
     const second = await firstEvent(turn.events({ after: first.id }), "user_input_request", pending);
-    rig.uncued = ({ toolResults }) => (toolResults.length ? undefined : { toolCalls: [calls.write("/workspace/built", "a\n")] });
+    rig.uncued = ({ toolResults }) =>
+      toolResults.length ? undefined : { toolCalls: [calls.write("/workspace/built", "a\n")] };
     await rig.drover.decide(second.decisionId, { approve: true });
 
     expect([first.message.trim(), second.message.trim()]).toEqual(["First plan", "Second plan"]);
@@ -195,7 +200,10 @@ describe("modes", () => {
 });
 
 describe("questions that the model asks while it works on", () => {
-  const ask = { name: "request_user_input_async", input: { questions: [{ title: "Colour?", options: ["red", "blue"] }] } };
+  const ask = {
+    name: "request_user_input_async",
+    input: { questions: [{ title: "Colour?", options: ["red", "blue"] }] },
+  };
   const answer = { answers: [{ questionId: "q1", optionIds: ["q1.o2"] }] };
 
   test.each([
@@ -235,7 +243,10 @@ describe("work that outlasts its turn", () => {
   test("a sub-agent still asks after its parent has ended, and its result comes late", async () => {
     const thread = await agent.createThread({ permissionMode: "strict", model: "gpt-6.1-sol" });
     const parentEnded = deferred();
-    const child = [() => parentEnded.promise.then(() => ({ toolCalls: [calls.exec("touch by-child")] })), () => ({ text: "Mine." })];
+    const child = [
+      () => parentEnded.promise.then(() => ({ toolCalls: [calls.exec("touch by-child")] })),
+      () => ({ text: "Mine." }),
+    ];
     rig.uncued = ({ headers }) => headers["x-codex-parent-thread-id"] && child.shift()();
     const spawn = { namespace: "collaboration", name: "spawn_agent", input: { task_name: "helper", message: "Go." } };
     const parent = await run(thread, play(spawn, "Delegated."));
@@ -251,7 +262,9 @@ describe("work that outlasts its turn", () => {
 
   test("an interrupt stops the turn's sub-agents", async () => {
     const [parent, child] = [gate(), gate()];
-    const turn = await (await agent.createThread()).prompt(play(calls.subagent(play(child.step).prompt), parent.step).prompt);
+    const turn = await (await agent.createThread()).prompt(
+      play(calls.subagent(play(child.step).prompt), parent.step).prompt,
+    );
     const [{ signal }] = await Promise.all([child.reached, parent.reached]);
     await turn.interrupt();
     await expect.poll(() => signal.aborted).toBe(true);
@@ -310,7 +323,10 @@ describe("moving a thread between processes", () => {
     await run(thread, play("One."));
     await own.update({ reasoningSummary: "concise" });
     const headers = { "x-codex-primary-used-percent": "100" };
-    const turn = await run(thread, play({ error: { status: 429, headers, body: { error: { type: "usage_limit_reached" } } } }));
+    const turn = await run(
+      thread,
+      play({ error: { status: 429, headers, body: { error: { type: "usage_limit_reached" } } } }),
+    );
     expect(turn).toMatchObject({ error: { code: "rate_limited" }, usage: { inputTokens: 0 } });
   });
 });
