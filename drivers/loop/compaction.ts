@@ -1,6 +1,6 @@
 import { Failure, limitText, type TurnInput, type TurnResult, type Usage } from "agent-drover/driver";
 import { type AgentOptions, LoopAgent } from "./agent/index.ts";
-import { History } from "./history.ts";
+import { ANCHOR, History } from "./history.ts";
 import type { Message } from "./kernel/index.ts";
 import { type LoopDefinition, modelOptions } from "./provider.ts";
 import type { LoopSettings } from "./settings.ts";
@@ -17,13 +17,13 @@ const FULL = 0.8;
 
 export async function compactThread(definition: LoopDefinition, input: TurnInput<LoopSettings>): Promise<TurnResult> {
   const history = await History.load(input.thread);
-  if (history.messages.length === 0) return { stopReason: "end_turn" };
+  if (history.messages.length === 0) return { stopReason: "end_turn", anchor: ANCHOR };
   const model = await modelOptions(definition, input.thread, input.signal);
   const { summary, usage } = await summarize(history.messages, model, input);
   input.emit({ type: "usage_update", usage });
   history.restart();
   await history.save([summary]);
-  return { stopReason: "end_turn" };
+  return { stopReason: "end_turn", anchor: ANCHOR };
 }
 
 export function isNearlyFull({ usedTokens }: History, { contextTokens }: LoopSettings): boolean {

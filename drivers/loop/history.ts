@@ -12,6 +12,9 @@ import { readFile } from "./files.ts";
 import type { Message } from "./kernel/index.ts";
 import { newKey, seal, unseal } from "./seal.ts";
 
+/** The state at a turn's end says where to cut, so the anchor only says that a fork can be made there. */
+export const ANCHOR = "state";
+
 const MAX_FILE_BYTES = 128 * 1024 * 1024;
 
 const State = z.object({

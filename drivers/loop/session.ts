@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { PromptInput, PromptResult, Tool, Usage } from "agent-drover/driver";
 import { type AgentOptions, LoopAgent, type ResumeRequest, type RunRequest, type RunResult } from "./agent/index.ts";
 import { isNearlyFull, summarize } from "./compaction.ts";
-import type { History } from "./history.ts";
+import { ANCHOR, type History } from "./history.ts";
 import type { KernelEvent, Message } from "./kernel/index.ts";
 import { modePolicy } from "./modes.ts";
 import type { LoopSettings } from "./settings.ts";
@@ -33,7 +33,7 @@ export class Session {
   #hasProgress = false;
 
   constructor(input: PromptInput<LoopSettings>, equipment: Equipment, usage: Usage) {
-    const { history, model, instructions, ownTools, hostTools } = equipment;
+    const { model, instructions, ownTools, hostTools } = equipment;
     const { id, settings } = input.thread.agent;
     this.#input = input;
     this.#equipment = equipment;
@@ -47,14 +47,15 @@ export class Session {
       middleware: [(_call, next) => this.#track(next())],
       limits: { maxRounds: settings.maxRounds, thinkRetries: 3, atomicRounds: false },
     });
-    this.#inbox = new SteerInbox(input.steering, history.heldSteers);
+    this.#inbox = new SteerInbox(input.steering);
   }
 
   async run(request: RunRequest | ResumeRequest): Promise<PromptResult> {
     let result = await this.#runAgent(request);
     while (result.status === "completed" && this.#inbox.hasSteer)
       result = await this.#runAgent({ input: "", history: result.messages });
-    await this.#inbox.close(result.status === "suspended" ? "take" : "hand_back");
+    if (result.status === "suspended") this.#equipment.history.heldSteers.push(...this.#inbox.take());
+    await this.#inbox.close();
     await Promise.allSettled(this.#runningTools);
     return this.#conclude(result);
   }
@@ -82,11 +83,11 @@ export class Session {
     if ((this.#hasProgress || interrupted) && result.messages.length > 0)
       await history.save([...result.messages, ...cutOff]);
 
-    if (result.status === "completed") return { stopReason: result.stopReason };
+    if (result.status === "completed") return { stopReason: result.stopReason, anchor: ANCHOR };
     if (result.status === "suspended")
       return suspend({ checkpoint: result.checkpoint, usage }, history, this.#describe);
-    if (interrupted) return { stopReason: "interrupted" };
-    if (result.error.reason === "max_rounds") return { stopReason: "max_rounds" };
+    if (interrupted) return { stopReason: "interrupted", anchor: ANCHOR };
+    if (result.error.reason === "max_rounds") return { stopReason: "max_rounds", anchor: ANCHOR };
     throw failureOf(result.error);
   }
 
@@ -101,8 +102,7 @@ export class Session {
     if (isNearlyFull(history, this.#input.thread.agent.settings)) await this.#compact(messages);
     // What the tools did must be remembered even if the service dies in the next model call.
     if (messages.at(-1)?.role === "tool") await history.save(messages);
-    this.#inbox.take();
-    for (const text of history.heldSteers.splice(0)) messages.push({ role: "user", text });
+    for (const text of [...history.heldSteers.splice(0), ...this.#inbox.take()]) messages.push({ role: "user", text });
   }
 
   /** What the user has just said stays word for word. */

@@ -1,46 +1,36 @@
 import { deferred, type Steering } from "agent-drover/driver";
 
-type Fate = "take" | "hand_back";
-
 /** Holds each steer until the loop reaches a place where it can take it in. */
 export class SteerInbox {
   readonly #steering: Steering;
-  readonly #taken: string[];
-  #settle?: (fate: Fate) => void;
-  /** Once it is closed, what becomes of a steer that was already on its way. */
-  #finalFate?: Fate;
+  #waiting?: { readonly text: string; consumed(): void; release(): void };
 
-  /** The texts of the steers that it takes are added to `taken`. */
-  constructor(steering: Steering, taken: string[]) {
+  constructor(steering: Steering) {
     this.#steering = steering;
-    this.#taken = taken;
     steering.open((steer) => {
-      const settled = deferred();
-      this.#settle = (fate) => {
-        this.#settle = undefined;
-        if (fate === "take") {
-          steer.consumed();
-          this.#taken.push(steer.text);
-        }
-        settled.resolve();
-      };
-      if (this.#finalFate) this.#settle(this.#finalFate);
-      return settled.promise;
+      const { promise, resolve } = deferred();
+      this.#waiting = { text: steer.text, consumed: () => steer.consumed(), release: resolve };
+      return promise;
     });
   }
 
   get hasSteer(): boolean {
-    return this.#settle !== undefined;
+    return this.#waiting !== undefined;
   }
 
-  take(): void {
-    this.#settle?.("take");
+  /** The text of the steer that waits, if one does. It is then consumed. */
+  take(): string[] {
+    const steer = this.#waiting;
+    this.#waiting = undefined;
+    steer?.consumed();
+    steer?.release();
+    return steer ? [steer.text] : [];
   }
 
-  close(fate: Fate): Promise<void> {
-    this.#finalFate = fate;
-    const closing = this.#steering.close();
-    this.#settle?.(fate);
-    return closing;
+  /** Hands back a steer that still waits. */
+  close(): Promise<void> {
+    this.#waiting?.release();
+    this.#waiting = undefined;
+    return this.#steering.close();
   }
 }
