@@ -10,7 +10,8 @@ export interface GuardInput extends TurnRequest {
   readonly owner?: string;
 }
 
-export type GuardVerdict = { readonly reject: string } | undefined;
+/** Nothing or `true` lets the input pass. */
+export type GuardVerdict = { readonly reject: string } | boolean | undefined;
 
 /** Sees each prompt and steer before it is stored. One that throws rejects it too. */
 export type InputGuard = (input: GuardInput) => GuardVerdict | Promise<GuardVerdict>;
@@ -33,7 +34,9 @@ export class Guards {
     const input = { ...request, text, agentId: agent.id, threadId: thread.id, owner: thread.owner };
     for (const name of agent.config.guards ?? []) {
       const verdict = await this.#verdict(name, input);
-      if (verdict) throw new Failure("input_rejected", verdict.reject, { details: { guard: name } });
+      if (verdict === undefined || verdict === true) continue;
+      const reason = (verdict === false ? undefined : verdict?.reject) ?? `The guard "${name}" rejected the input.`;
+      throw new Failure("input_rejected", reason, { details: { guard: name } });
     }
   }
 

@@ -4,7 +4,8 @@ import { DroverError, messageOf } from "../port/errors.ts";
 import { silentLogger } from "../port/log.ts";
 import { Registry } from "../port/registry.ts";
 import { Supervisor } from "../process/supervisor.ts";
-import { MAX_TIMEOUT_MS } from "../resources/agent.ts";
+import { Timeouts } from "../resources/agent.ts";
+import { applyPatch, parseInput } from "../resources/common.ts";
 import type { NewFork, ThreadRecord } from "../resources/thread.ts";
 import { keptSecret } from "../store/kept-secret.ts";
 import { openSqlite } from "../store/sqlite.ts";
@@ -58,8 +59,14 @@ export interface Host {
 export async function openHost(options: HostOptions): Promise<Host> {
   const { dataDir, cacheDir, log = silentLogger, outputLimit = DEFAULT_OUTPUT_LIMIT } = options;
   const { allowUnisolated = false, installMissing = true } = options;
+  const timeouts = applyPatch(DEFAULT_TIMEOUTS, parseInput(Timeouts, options.timeouts ?? {}, "timeouts"));
   const registry = new Registry(options.drivers ?? []);
-  const gateway = new ToolGateway({ tools: options.tools ?? [], log, decisionTimeoutMs: MAX_TIMEOUT_MS, outputLimit });
+  const gateway = new ToolGateway({
+    tools: options.tools ?? [],
+    log,
+    decisionTimeoutMs: timeouts.decisionMs,
+    outputLimit,
+  });
   await mkdir(dataDir, { recursive: true, mode: 0o700 }).catch((cause: unknown) => {
     throw new DroverError("invalid_config", `Cannot use the data directory: ${messageOf(cause)}.`, { cause });
   });
@@ -70,7 +77,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
   const installer = new Installer({ cacheDir, log });
   const base = {
     ...{ store, vault, registry, gateway, installer, wakeups, log, outputLimit, allowUnisolated, installMissing },
-    timeouts: { ...DEFAULT_TIMEOUTS, ...options.timeouts },
+    timeouts,
     events: new EventLog({ store, wakeups, log }),
     containers: new WorkspaceManager({ dataDir, installer, log, allowUnisolated }),
     supervisor: new Supervisor({ log, ...options.processes }),

@@ -27,7 +27,8 @@ export class Mounts {
   of({ agent, thread }: ThreadScope, workspace: RunningWorkspace): Mount | undefined {
     const { gateway, vault, activeRun } = this.#services;
     const tools = agent.config.tools ?? [];
-    const toolsKey = JSON.stringify([tools, agent.mcpServers]);
+    const decisionTimeoutMs = agent.config.timeouts?.decisionMs;
+    const toolsKey = JSON.stringify([tools, agent.mcpServers, decisionTimeoutMs]);
     const threads = this.#mounted.get(workspace) ?? new Map<string, Mounted>();
     const current = threads.get(thread.id);
     if (current?.toolsKey === toolsKey) return current.mount;
@@ -37,6 +38,7 @@ export class Mounts {
     const threadId = thread.id;
     const mount = gateway.mount({
       tools,
+      decisionTimeoutMs,
       mcpServers: agent.mcpServers ? vault.open(agent.mcpServers) : [],
       serve: (handler) => workspace.serve(handler),
       activeTurn(): ActiveTurn | undefined {

@@ -76,7 +76,8 @@ async function prompt({ store }: PerformServices, run: TurnRun, open: OpenThread
   const { driver, thread } = open;
   const { request } = run.turn;
   if (request.freshSession) open.forgetState();
-  for (const notice of (await thread.tools?.check()) ?? []) run.channel.emit({ type: "runtime_notice", ...notice });
+  const notices = thread.tools ? await abortable(thread.tools.check(), run.signal) : [];
+  for (const notice of notices) run.channel.emit({ type: "runtime_notice", ...notice });
   const attached = await stageAttachments(thread.agent, run.turn);
 
   const attempt = async (): Promise<PromptResult> => {

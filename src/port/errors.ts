@@ -55,6 +55,7 @@ export const ErrorCode = z.enum([
   "turn_not_running",
   "too_large",
   "closed",
+  "service_unreachable",
   "internal",
 ]);
 export type ErrorCode = z.infer<typeof ErrorCode>;

@@ -25,7 +25,7 @@ export interface PromptInput<Settings = unknown> extends TurnInput<Settings> {
   readonly imagesAsFiles?: () => Promise<readonly string[]>;
   /** A `turn` command to run in place of the prompt. Check again that it exists, else throw `command_unavailable`. */
   readonly command?: CommandCall;
-  /** JSON Schema for the final message. Use the runtime's own support if it has one; the host validates in any case. */
+  /** JSON Schema for the final message. Use the runtime's own support, or else tell the model of it (`compileOutputSchema`). */
   readonly outputSchema?: JsonObject;
   readonly steering: Steering;
 }

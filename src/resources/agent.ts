@@ -16,7 +16,7 @@ import {
 import { ApiKey } from "./credential.ts";
 import { NewWorkspace } from "./workspace.ts";
 
-export const MAX_TIMEOUT_MS = 7 * 24 * 60 * 60 * 1000;
+const MAX_TIMEOUT_MS = 7 * 24 * 60 * 60 * 1000;
 
 const Milliseconds = z.int().min(1).max(MAX_TIMEOUT_MS);
 
