@@ -53,6 +53,9 @@ export const ROUTES = {
   followInstall: "GET /v1/installs/:id/events",
 } as const;
 
+/** The comment that ends a stream of server-sent events. */
+export const END_OF_FEED = "end";
+
 export type Method = "GET" | "POST" | "PATCH" | "PUT" | "DELETE";
 
 export function routeOf(name: keyof typeof ROUTES): { readonly method: Method; readonly path: string } {

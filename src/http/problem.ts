@@ -48,6 +48,7 @@ const STATUSES: Record<ErrorCode, number> = {
   out_of_memory: 502,
   workspace_unavailable: 503,
   closed: 503,
+  service_unreachable: 503,
   runtime_stalled: 504,
 };
 

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
+import { END_OF_FEED } from "../api/routes.ts";
 
 /** Well inside the minute after which proxies drop a silent response. */
 const HEARTBEAT_MS = 15_000;
@@ -24,6 +25,8 @@ export async function sendEvents(
     for await (const batch of batches) {
       if (!response.write(batch.map(frame).join(""))) await once(response, "drain", { signal });
     }
+    // Tells a client that the stream is whole, and was not cut.
+    response.write(`: ${END_OF_FEED}\n\n`);
   } finally {
     clearInterval(heartbeat);
     response.end();

@@ -1,0 +1,65 @@
+import type { OperationName } from "../api/operations/index.ts";
+import { routeOf } from "../api/routes.ts";
+import type { RequestOptions } from "../api/transport.ts";
+import { DroverError, ErrorCode, Failure, FailureKind } from "../port/errors.ts";
+import type { JsonObject } from "../port/json.ts";
+
+/** The service's URL without what people tend to add: spaces, a final slash, `/v1`. */
+export function serviceUrl(url: string): string {
+  const bare = url.trim().replace(/(\/+v1)*\/*$/, "");
+  if (/^https?:\/\/[^/]/i.test(bare)) return bare;
+  throw new DroverError("invalid_config", `The service's URL must start with http:// or https://, and it is "${url}".`);
+}
+
+export interface RequestParts extends RequestOptions {
+  readonly base: string;
+  readonly token: string;
+  readonly name: OperationName;
+  readonly input: object;
+}
+
+export function buildRequest({
+  base,
+  token,
+  name,
+  input,
+  signal,
+  idempotencyKey,
+}: RequestParts): [string, RequestInit] {
+  const { method, path } = routeOf(name);
+  const fields: JsonObject = { ...input };
+  const url = path.replace(/:(\w+)/g, (_match, field: string) => {
+    const value = fields[field];
+    delete fields[field];
+    // `.` and `..` would be taken as steps of the path, however they are escaped.
+    if (typeof value === "string" && !/^\.{0,2}$/.test(value)) return encodeURIComponent(value);
+    throw new DroverError("invalid_request", `Invalid request. ${field}: is required.`);
+  });
+  const headers: Record<string, string> = { authorization: `Bearer ${token.trim()}` };
+  if (idempotencyKey !== undefined) headers["idempotency-key"] = encodeURI(idempotencyKey);
+  if (method === "GET" || method === "DELETE") return [base + url + queryOf(fields), { method, headers, signal }];
+  headers["content-type"] = "application/json";
+  return [base + url, { method, headers, signal, body: JSON.stringify(fields) }];
+}
+
+/** The error that the service threw. A reply that is not the service's own, such as a proxy's, is a plain `Error`. */
+export async function errorOf(response: Response): Promise<Error> {
+  const problem = (await response.json().catch(() => undefined)) as JsonObject | undefined;
+  const code = ErrorCode.safeParse(problem?.code).data;
+  if (!code) {
+    const message = `the reply was HTTP ${response.status}`;
+    return response.status >= 500
+      ? new Error(message)
+      : new DroverError("service_unreachable", `${response.url} is not Drover: ${message}.`);
+  }
+  const [message, options] = [String(problem?.detail), { details: problem?.details as JsonObject | undefined }];
+  const kind = FailureKind.safeParse(code).data;
+  return kind ? new Failure(kind, message, options) : new DroverError(code, message, options);
+}
+
+function queryOf(fields: JsonObject): string {
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return given.length > 0
+    ? `?${new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]))}`
+    : "";
+}

@@ -1,0 +1,130 @@
+import { createParser } from "eventsource-parser";
+import type { CallName, FeedName, Input, OperationName, Output } from "../api/operations/index.ts";
+import { END_OF_FEED, routeOf } from "../api/routes.ts";
+import type { RequestOptions, Transport } from "../api/transport.ts";
+import { onAbort } from "../port/abort.ts";
+import { DroverError, hasCode } from "../port/errors.ts";
+import { buildRequest, errorOf, serviceUrl } from "./request.ts";
+import { Retry } from "./retry.ts";
+
+/** The service sends a heartbeat every 15 s, so a stream that is silent for this long is dead. */
+const STREAM_SILENCE_MS = 45_000;
+
+export interface ConnectOptions {
+  /** As `drover serve` printed it. */
+  readonly url: string;
+  readonly token: string;
+  /** How long to keep trying a service that has answered before and now does not. Default: one minute. */
+  readonly retryMs?: number;
+  readonly fetch?: typeof fetch;
+}
+
+export function httpTransport({ url, token, retryMs = 60_000, fetch: send = fetch }: ConnectOptions): Transport {
+  const base = serviceUrl(url);
+  const closing = new AbortController();
+  let hasAnswered = false;
+  // A URL that has never answered is more likely wrong than restarting.
+  const newRetry = (signal: AbortSignal): Retry =>
+    new Retry({ url: base, signal, patienceMs: () => (hasAnswered ? retryMs : 500) });
+
+  async function exchange(name: OperationName, input: object, options: RequestOptions): Promise<Response> {
+    const response = await send(...buildRequest({ base, token, name, input, ...options }));
+    hasAnswered = true;
+    if (response.ok) return response;
+    throw await errorOf(response);
+  }
+
+  async function call<Name extends CallName>(
+    name: Name,
+    input: Input<Name>,
+    options: RequestOptions = {},
+  ): Promise<Output<Name>> {
+    const { method } = routeOf(name);
+    const idempotencyKey = options.idempotencyKey ?? (method === "POST" ? randomKey() : undefined);
+    using request = linked(closing.signal, options.signal);
+    const retry = newRetry(request.signal);
+    while (true) {
+      try {
+        const response = await exchange(name, input, { signal: request.signal, idempotencyKey });
+        return (response.status === 204 ? undefined : await response.json()) as Output<Name>;
+      } catch (error) {
+        // An earlier try may have done it.
+        if (method === "DELETE" && retry.hasFailed && hasCode(error, "not_found")) return undefined as Output<Name>;
+        await retry.after(error);
+      }
+    }
+  }
+
+  async function* feed<Name extends FeedName>(
+    name: Name,
+    input: Input<Name>,
+    options: RequestOptions = {},
+  ): AsyncIterable<Output<Name>> {
+    using request = linked(closing.signal, options.signal);
+    let retry = newRetry(request.signal);
+    let resumed: object = input;
+    while (true) {
+      using connection = linked(request.signal);
+      try {
+        const response = await exchange(name, resumed, { signal: connection.signal });
+        for await (const { id, data } of serverEvents(response, connection)) {
+          if (retry.hasFailed) retry = newRetry(request.signal);
+          if (id) resumed = { ...input, after: Number(id) };
+          if (data) yield JSON.parse(data);
+        }
+        return;
+      } catch (error) {
+        await retry.after(error);
+      }
+    }
+  }
+
+  return { call, feed, close: async () => closing.abort(new DroverError("closed", "This client has been closed.")) };
+}
+
+/** Yields an empty event for a heartbeat. Throws unless the service ended the stream. */
+async function* serverEvents(response: Response, connection: Linked): AsyncGenerator<{ id?: string; data?: string }> {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  const events: { id?: string; data?: string }[] = [];
+  let isWhole = false;
+  const parser = createParser({
+    onEvent: (event) => events.push(event),
+    onComment: (comment) => {
+      isWhole = comment.trim() === END_OF_FEED;
+      events.push({});
+    },
+  });
+  while (!isWhole) {
+    const silence = setTimeout(connection.abort, STREAM_SILENCE_MS);
+    const chunk = await reader?.read().finally(() => clearTimeout(silence));
+    if (!chunk || chunk.done) throw new Error("the stream was cut");
+    parser.feed(chunk.value);
+    yield* events.splice(0);
+  }
+  // Reading on to the body's end lets the connection be used again.
+  await reader?.read().catch(() => {});
+}
+
+interface Linked extends Disposable {
+  readonly signal: AbortSignal;
+  abort(): void;
+}
+
+/** Aborts with any of its parents, and when it is disposed. Unlike `AbortSignal.any`, it leaves nothing on them. */
+function linked(...parents: (AbortSignal | undefined)[]): Linked {
+  const controller = new AbortController();
+  const listening = parents.map((parent) => onAbort(parent, () => controller.abort(parent?.reason)));
+  return {
+    signal: controller.signal,
+    abort: () => controller.abort(),
+    [Symbol.dispose]: () => {
+      for (const listener of listening) listener[Symbol.dispose]();
+      controller.abort();
+    },
+  };
+}
+
+/** `crypto.randomUUID` is missing on a page that was served over plain HTTP. */
+function randomKey(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
