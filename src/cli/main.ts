@@ -1,0 +1,60 @@
+#!/usr/bin/env node
+import { Command, InvalidArgumentError, Option } from "commander";
+import { VERSION } from "../version.ts";
+import { EXIT, reportError } from "./exit.ts";
+
+// Each command loads its code when it runs, so that `--help` loads none.
+const program = new Command("drover")
+  .description("Runs coding agents in container workspaces, behind one API and one event stream.")
+  .version(VERSION)
+  .showHelpAfterError('See "drover help".')
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.ok : EXIT.usage));
+
+const allowUnisolated = new Option("--allow-unisolated", "let agents run with no container around them");
+
+program
+  .command("serve")
+  .description("serve the HTTP API")
+  .option("--port <number>", "0 takes any free port", parsePort, 7420)
+  .option("--host <address>", "the address to listen on", "127.0.0.1")
+  .option("--data <directory>", "where everything is stored (default: drover under XDG_DATA_HOME)")
+  .option("--demo", "add agents that run the real CLIs against a scripted model, and need no key")
+  .addOption(allowUnisolated)
+  .addHelpText("after", "\nThe API token is DROVER_TOKEN. Without it, one is generated and kept in the data directory.")
+  .action(async (options) => (await import("./serve.ts")).serve(options));
+
+program
+  .command("run")
+  .description("run one turn and print it")
+  .argument("<runtime>", "such as codex")
+  .argument("<prompt>")
+  .option("--dir <directory>", "the project to work on", ".")
+  .option("--key-env <name>", "the environment variable that holds the API key")
+  .option("--base-url <url>", "the model endpoint, as the vendor's SDK would take it")
+  .option("--model <model>")
+  .option("--effort <effort>")
+  .addOption(new Option("--approvals <who>", "who answers approvals").choices(["ask", "allow", "deny"]))
+  .option("--json", "print each event as a line of JSON")
+  .option("--data <directory>", "keep the thread in this data directory")
+  .option("--demo", "use a scripted model, which needs no key")
+  .addOption(allowUnisolated)
+  .action(async (runtime, prompt, options) => (await import("./run.ts")).run({ runtime, prompt, ...options }));
+
+program
+  .command("setup")
+  .description("install the pinned CLIs, and bubblewrap")
+  .argument("[runtimes...]", "default: those of the demo")
+  .option("-y, --yes", "install without asking")
+  .action(async (runtimes, options) => (await import("./setup.ts")).setup({ runtimes, ...options }));
+
+program
+  .command("doctor")
+  .description("check the container backends and the CLIs")
+  .action(async () => (await import("./doctor.ts")).doctor());
+
+await program.parseAsync().catch(reportError);
+
+function parsePort(text: string): number {
+  if (/^\d+$/.test(text.trim()) && Number(text) < 65_536) return Number(text);
+  throw new InvalidArgumentError("Expected a number from 0 to 65535.");
+}
