@@ -1,0 +1,6 @@
+import { afterAll, describe, test } from "vitest";
+import { toy } from "../../examples/driver/driver.mjs";
+import { scripting } from "../../examples/driver/scripting.mjs";
+import { registerConformance } from "../../src/testing/index.ts";
+
+registerConformance({ driver: toy, scripting, timeoutMs: 15000 }, { describe, test, afterAll });
