@@ -2,14 +2,17 @@
 
 import { codex } from "../drivers/codex/index.ts";
 import { scripting as codexScripting } from "../drivers/codex/scripting.ts";
+import { loop } from "../drivers/loop/driver.ts";
+import { loopScripting } from "../drivers/loop/scripting.ts";
 import type { Driver } from "./port/driver.ts";
 import type { AgentScripting } from "./testing/scripting.ts";
 
-export const builtinDrivers: readonly Driver[] = [codex];
+export const builtinDrivers: readonly Driver[] = [codex, loop];
 
 /** The runtimes that `--demo` runs against the scripted model. */
 export const demoScriptings: Readonly<Record<string, AgentScripting>> = {
   [codex.runtime]: codexScripting,
+  [loop.runtime]: loopScripting,
 };
 
 /** A driver of the user's replaces the built-in one of its name. */

@@ -18,6 +18,7 @@ export const ANCHOR = "state";
 const MAX_FILE_BYTES = 128 * 1024 * 1024;
 
 const State = z.object({
+  /** It names its thread, since the turns that a fork copied still point to the files of its source. */
   file: z.string(),
   key: z.string(),
   /** A file only grows, so an earlier turn's state names the start of it. */
@@ -52,7 +53,7 @@ export class History {
 
   constructor(thread: ThreadContext, state?: State, messages: readonly Message[] = []) {
     this.#thread = thread;
-    this.#file = state?.file ?? randomUUID();
+    this.#file = state?.file ?? newFile(thread);
     this.key = state?.key ?? newKey();
     this.messages = messages;
     this.usedTokens = state?.usedTokens ?? 0;
@@ -61,7 +62,7 @@ export class History {
 
   /** Call it before saving messages that do not extend the last ones. The old file stays, for forks of earlier turns. */
   restart(): void {
-    this.#file = randomUUID();
+    this.#file = newFile(this.#thread);
     this.usedTokens = 0;
   }
 
@@ -106,6 +107,10 @@ async function readMessages(thread: ThreadContext, state: State): Promise<Messag
   }
 }
 
-function pathOf({ agent, id }: ThreadContext, { file }: State): string {
-  return `${agent.home}/.loop/${id}/${file}`;
+function newFile({ id }: ThreadContext): string {
+  return `${id}/${randomUUID()}`;
+}
+
+function pathOf({ agent }: ThreadContext, { file }: State): string {
+  return `${agent.home}/.loop/${file}`;
 }

@@ -54,7 +54,10 @@ export class Translator {
       }
       case "text":
         this.text = "";
-        return [{ type: "text_end" }];
+        return [];
+      // Until then each message goes on into its calls.
+      case "done":
+        return event.text ? [{ type: "text_end" }] : [];
       case "tool_call":
         return [{ type: "tool_call_start", ...this.#describe(event.call) }];
       case "tool_result":

@@ -50,13 +50,13 @@ async function resume(design: Design, run: Run, request: ResumeRequest): Promise
   const { snapshot } = request.checkpoint;
   const kernel = await Kernel.assemble({ id: design.id, limits: design.limits, ports: portsFor(design, run) });
   const cycle = kernel.resume(snapshot, request.replies, request);
-  run.round = snapshot.round;
+  run.enterRound(snapshot.round);
   run.tools = await gatherTools(design, run);
   return [kernel, cycle];
 }
 
 function react(design: Design, run: Run, event: KernelEvent): RunEnding | undefined {
-  if (event.type === "state") run.round = event.round;
+  if (event.type === "state") run.enterRound(event.round);
   if (event.type === "retry") run.report({ type: "model_retried" });
   if (event.type === "ruling") noteRuling(design, run, event);
   if (event.type === "error") throw event.error;

@@ -39,7 +39,7 @@ export class Run {
   /** Who ruled last, and so whose denial the next one is. */
   deniedBy: "policy_denied" | "approval_denied" = "policy_denied";
   readonly #sinks: readonly EventSink[];
-  readonly #checked = new WeakMap<ToolCall, Promise<ValidCall | RejectedCall>>();
+  readonly #checked = new Map<ToolCall, Promise<ValidCall | RejectedCall>>();
 
   constructor({ info, controls, sinks, streaming, tally }: RunSetup) {
     this.info = info;
@@ -55,8 +55,13 @@ export class Run {
     return this.#sinks.length > 0;
   }
 
+  enterRound(round: number): void {
+    if (round !== this.round) this.#checked.clear();
+    this.round = round;
+  }
+
   report(fact: RunFact): void {
-    for (const sink of this.#sinks) notify(sink, { ...fact, runId: this.info.runId, round: this.round });
+    for (const sink of this.#sinks) notify(sink, { runId: this.info.runId, round: this.round, ...fact });
   }
 
   reportCall(type: ToolFactType | "tool_rejected", call: ToolCall): void {
