@@ -1,7 +1,7 @@
 import { checkBudget } from "../policy/index.ts";
 import type { TurnChannel } from "../port/context.ts";
 import { deferred } from "../port/deferred.ts";
-import { DroverError, messageOf } from "../port/errors.ts";
+import { type DroverError, messageOf } from "../port/errors.ts";
 import type { StreamEvent } from "../port/events.ts";
 import type { Timeouts } from "../resources/agent.ts";
 import type { SteerRow, TurnRow } from "../store/tables.ts";
@@ -11,6 +11,7 @@ import { SteeringPump } from "../turn/steering-pump.ts";
 import { TurnStream } from "../turn/turn-stream.ts";
 import { Watchdog } from "../turn/watchdog.ts";
 import type { WorkspaceManager } from "../workspace/manager.ts";
+import { openWorkspace } from "./contexts.ts";
 import { DecisionFlow, type DecisionRules, type DecisionServices } from "./decision-flow.ts";
 import type { EventLog } from "./event-log.ts";
 import type { ThreadScope } from "./scope.ts";
@@ -191,13 +192,12 @@ export class TurnRun {
   }
 }
 
-export function decisionRules(
+export async function decisionRules(
   { containers, timeouts }: RunServices,
   { scope, turn, planMode }: Pick<TurnRun, "scope" | "turn" | "planMode">,
-): DecisionRules {
+): Promise<DecisionRules> {
   const { agent, thread, workspace } = scope;
-  const root = containers.peek(workspace.id)?.root;
-  if (root === undefined) throw new DroverError("workspace_unavailable", "The workspace has stopped.");
+  const { root } = containers.peek(workspace.id) ?? (await openWorkspace(containers, workspace));
   return {
     place: { threadId: thread.id, turnId: turn.id, agentId: agent.id, owner: thread.owner },
     policy: agent.config.approvals ?? "ask",
