@@ -5,6 +5,7 @@ import {
   type BrokerFault,
   connectRpc,
   Failure,
+  hasCode,
   type JsonObject,
   type Notice,
   type ProcessScope,
@@ -46,7 +47,13 @@ export class AcpConnection {
       broker: (spec) => scope.broker({ ...spec, onFault }),
       notice: (notice) => notices.push(notice),
     });
-    connection = new AcpConnection(await scope.spawn(options), extension, launch.agent, scope);
+    const process = await scope.spawn(options).catch((error: unknown) => {
+      const remedy = "Name its package in npm, or show a copy on the host through the workspace's mounts.";
+      throw hasCode(error, "not_found")
+        ? new Failure("dependency_missing", `The workspace has no program "${options.command}". ${remedy}`)
+        : error;
+    });
+    connection = new AcpConnection(process, extension, launch.agent, scope);
     connection.notices = notices;
     await connection.#initialize(launch.agent);
     return connection;

@@ -62,7 +62,8 @@ export function sendPrompt(session: AcpSession, turn: AcpTurn, blocks: ContentBl
     },
     finish: ({ usage, stopReason }) => {
       if (usage && !session.hooks.countsUsage) turn.spend(usageOf(usage));
-      return { stopReason: stopReasonOf(stopReason) };
+      // Not every agent owns up to a cancel.
+      return { stopReason: turn.signal.aborted ? "interrupted" : stopReasonOf(stopReason) };
     },
   };
 }

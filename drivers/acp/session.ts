@@ -72,6 +72,7 @@ export class AcpSession {
     this.state = { ...stateOf(thread), sessionId: id };
     this.calls = new ToolCalls((call) => {
       const standard = viewTool(call, tools);
+      if (this.terminals.reportElsewhere(call)) return { ...standard, hidden: true };
       return extension.viewTool?.(call, standard, tools) ?? standard;
     });
     this.hooks = extension.attach?.(this) ?? {};

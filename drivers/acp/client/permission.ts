@@ -47,7 +47,7 @@ async function decide(
   call.outcome = call.view.hidden ? { status: "approved" } : connection.extension.rule?.(call.view, session);
   calls.start(call);
   const outcome = call.outcome ?? (await calls.approve(call, signal));
-  call.granted = outcome.status === "approved";
+  call.granted = outcome.status === "approved" && !call.view.hidden;
   return outcome;
 }
 

@@ -2,9 +2,10 @@ import { randomUUID } from "node:crypto";
 import { finished } from "node:stream/promises";
 import type { CreateTerminalResponse, TerminalExitStatus, TerminalOutputResponse } from "@agentclientprotocol/sdk";
 import { messageOf, RpcError, tailBytes, type WorkspaceProcess } from "agent-drover/driver";
+import type { OpenCall } from "../tool-calls.ts";
 import { commandLine } from "../translate/content.ts";
 import type { AcpTurn } from "../turn.ts";
-import { type CreateTerminalRequest, ErrorCodes } from "../wire.ts";
+import { type CreateTerminalRequest, ErrorCodes, type ToolCall } from "../wire.ts";
 import { type ClientRequest, clearAction } from "./action.ts";
 
 const DEFAULT_OUTPUT_BYTES = 128 * 1024;
@@ -36,7 +37,7 @@ export class Terminals {
       throw error;
     });
     const limit = Math.min(Math.max(outputByteLimit, 0), MAX_OUTPUT_BYTES);
-    const terminal = new Terminal(process, call.turn, limit, (text) => calls.progress(call, text));
+    const terminal = new Terminal(process, call, limit, (text) => calls.progress(call, text));
     const terminalId = randomUUID();
     this.#terminals.set(terminalId, terminal);
     void terminal.exited.then(({ exitCode }) => {
@@ -54,6 +55,12 @@ export class Terminals {
     return terminal;
   }
 
+  /** Whether a call only shows a terminal that was created ahead of it, and so already has a call of its own. */
+  reportElsewhere({ toolCallId, content = [] }: ToolCall): boolean {
+    const shown = content.flatMap((item) => (item.type === "terminal" && this.#terminals.get(item.terminalId)) || []);
+    return shown.some(({ call }) => call.id !== toolCallId);
+  }
+
   async release(terminalId: string): Promise<void> {
     const terminal = this.get(terminalId);
     this.#terminals.delete(terminalId);
@@ -62,13 +69,13 @@ export class Terminals {
 
   /** Ends one turn's commands, or all. */
   async kill(turn?: AcpTurn): Promise<void> {
-    const terminals = [...this.#terminals.values()].filter((terminal) => !turn || terminal.turn === turn);
+    const terminals = [...this.#terminals.values()].filter((terminal) => !turn || terminal.call.turn === turn);
     await Promise.allSettled(terminals.map((terminal) => terminal.kill()));
   }
 }
 
 class Terminal {
-  readonly turn: AcpTurn;
+  readonly call: OpenCall;
   /** Resolves once all its output has been read. */
   readonly exited: Promise<TerminalExitStatus>;
   readonly #process: WorkspaceProcess;
@@ -77,8 +84,8 @@ class Terminal {
   #truncated = false;
   #exitStatus?: TerminalExitStatus;
 
-  constructor(process: WorkspaceProcess, turn: AcpTurn, limit: number, onOutput: (text: string) => void) {
-    this.turn = turn;
+  constructor(process: WorkspaceProcess, call: OpenCall, limit: number, onOutput: (text: string) => void) {
+    this.call = call;
     this.#process = process;
     this.#limit = limit;
     process.stdin.end();

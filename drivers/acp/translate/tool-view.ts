@@ -26,6 +26,7 @@ export interface ToolContext {
 }
 
 const PATH = ["path", "file_path", "filePath", "absolute_path", "target_file"];
+const CANONICAL = /^(exec|read|write|edit|apply_patch|search|web_search|web_fetch|agent)$/;
 const Words = z.array(z.string()).min(1);
 
 /** The reading of a call that holds for any agent. */
@@ -137,9 +138,10 @@ function resultOf(
   }
 }
 
-/** A title is prose unless it is one word. */
+/** A title is prose unless it is one word. Rules trust a canonical name to come with its input, so none is borrowed. */
 function nativeName({ name, title, kind }: ToolCall): string {
-  return name ?? (title && /^[\w./-]+$/.test(title) ? title : (kind ?? "other"));
+  const native = name ?? (title && /^[\w-]+$/.test(title) ? title : (kind ?? "other"));
+  return CANONICAL.test(native) ? `acp_${native}` : native;
 }
 
 /** Agents join the server's name and the tool's in many ways. The match is exact, since it lets the call through. */

@@ -15,5 +15,5 @@ export const scripting: AgentScripting = {
   models: ["gemini-2.5-pro", "gemini-2.5-flash-lite"],
   unaskedMode: "yolo",
   forgetCommand: 'rm -rf "$HOME/.gemini/tmp"',
-  lacks: ["exit_codes", "cost"],
+  lacks: ["exit_codes", "cost", "live_usage", "rejection_reason"],
 };

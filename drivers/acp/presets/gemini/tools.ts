@@ -31,8 +31,10 @@ export function viewGeminiTool(call: ToolCall, standard: ToolView, { mount }: To
   }
   if (name === "google_web_search") return { ...view, toolName: "web_search", input: { query: title } };
   // It shows a person nothing of what it read.
-  if (kind === "read") return { ...view, result: undefined };
-  return name && view.toolName === kind && kind !== "edit" ? { ...view, toolName: name, input: { title } } : view;
+  if (view.toolName === "read") return { ...view, result: undefined };
+  return name && !["write", "edit", "search"].includes(view.toolName)
+    ? { ...view, toolName: name, input: { title } }
+    : view;
 }
 
 function endOfCommand(text: string): Pick<ToolView, "status" | "result"> {

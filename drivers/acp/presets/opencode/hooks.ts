@@ -2,6 +2,7 @@ import type { JsonObject, PlanStep } from "agent-drover/driver";
 import { z } from "zod";
 import type { SessionHooks } from "../../extension.ts";
 import type { AcpSession } from "../../session.ts";
+import { commandBlocks, WORD_JOINER } from "../../translate/prompt-blocks.ts";
 import type { AcpTurn } from "../../turn.ts";
 import { listOf } from "../../wire.ts";
 import { Status, Step } from "./plugin.ts";
@@ -24,6 +25,12 @@ export function openCodeHooks(session: AcpSession): SessionHooks {
   return {
     marksAgentTurns: true,
     countsUsage: true,
+    prompt: async ({ input: { command }, send, finish }) =>
+      finish(
+        await send({
+          blocks: command && commandBlocks({ ...command, args: command.args && literalArguments(command.args) }),
+        }),
+      ),
     onNotification(method, params): boolean {
       const { turn } = session;
       if (!turn || session.replaying) return false;
@@ -38,6 +45,11 @@ export function openCodeHooks(session: AcpSession): SessionHooks {
       return false;
     },
   };
+}
+
+/** A command's arguments go into its template, where OpenCode runs !`…` unasked and inlines each @file. */
+function literalArguments(args: string): string {
+  return args.replace(/!(?=`)|@/g, `$&${WORD_JOINER}`);
 }
 
 function spendStep(turn: AcpTurn, params: JsonObject): void {

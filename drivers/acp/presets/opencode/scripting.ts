@@ -17,5 +17,5 @@ export const scripting: AgentScripting = {
   models: ["swift", "wise"],
   efforts: ["low", "high"],
   forgetCommand: 'rm -rf "$HOME/.local/share/opencode"',
-  lacks: ["cost"],
+  lacks: ["cost", "rejection_reason"],
 };
