@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, on } from "node:events";
 import { readFile } from "node:fs/promises";
-import { addUsage, connectLines, Failure, failureKindOfStatus, NO_USAGE, onAbort } from "agent-drover/driver";
+import * as kit from "agent-drover/driver";
 
 const FAILURE_KINDS = { no_session: "history_lost", context_length_exceeded: "context_overflow" };
 
@@ -16,12 +16,12 @@ export const toy = {
     const spec = { key: { name: "toy", threadId }, start: (scope) => start(scope, agent) };
     const lease = await agent.processes.lease(spec, input.signal);
     // The toy has no way to stop a turn. Closing its process also ends its commands.
-    const interrupt = onAbort(input.signal, () => lease.scope.close());
+    const interrupt = kit.onAbort(input.signal, () => lease.scope.close());
     try {
       return await runTurn(input, lease);
     } catch (error) {
       await lease.scope.close();
-      throw lease.scope.signal.aborted && error.name === "AbortError" ? lease.scope.signal.reason : error;
+      throw error.name === "AbortError" ? lease.scope.signal.reason : error;
     } finally {
       interrupt[Symbol.dispose]();
       lease[Symbol.dispose]();
@@ -37,18 +37,19 @@ async function start(scope, { workspace, baseUrl = "https://api.openai.com/v1", 
   const env = { BASE_URL: broker.url, API_KEY: broker.placeholder };
   const child = await scope.spawn({ command: "node", args: [program], env });
   const inbox = new EventEmitter();
-  const { send } = connectLines(child, { scope, log, onMessage: (message) => inbox.emit("message", message) });
+  const { send } = kit.connectLines(child, { scope, log, onMessage: (message) => inbox.emit("message", message) });
   return { inbox, send };
 }
 
 async function runTurn(input, { client, scope }) {
   const { model, state, agent } = input.thread;
   const session = state.session ?? randomUUID();
-  const text = [input.context, ...(await imagePaths(input)), input.prompt].filter(Boolean).join("\n\n");
+  const format = input.outputSchema && kit.compileOutputSchema(input.outputSchema).instructions;
+  const text = [input.context, format, ...(await imagePaths(input)), input.prompt].filter(Boolean).join("\n\n");
   const messages = on(client.inbox, "message", { signal: scope.signal });
   client.send({ type: "prompt", session, isNew: !state.session, text, model, instructions: agent.instructions });
 
-  let usage = NO_USAGE;
+  let usage = kit.NO_USAGE;
   for await (const [message] of messages) {
     const call = { toolCallId: message.id, toolName: "exec" };
     switch (message.type) {
@@ -59,7 +60,7 @@ async function runTurn(input, { client, scope }) {
         input.emit({ type: "text_delta", delta: message.text });
         break;
       case "usage":
-        usage = addUsage(usage, { inputTokens: message.input, outputTokens: message.output });
+        usage = kit.addUsage(usage, { inputTokens: message.input, outputTokens: message.output });
         input.emit({ type: "usage_update", usage });
         break;
       case "run": {
@@ -76,7 +77,7 @@ async function runTurn(input, { client, scope }) {
         break;
       }
       case "error":
-        throw new Failure(FAILURE_KINDS[message.code] ?? failureKindOfStatus(message.status), message.message);
+        throw new kit.Failure(FAILURE_KINDS[message.code] ?? kit.failureKindOfStatus(message.status), message.message);
       case "done":
         return { stopReason: "end_turn" };
     }
@@ -85,6 +86,6 @@ async function runTurn(input, { client, scope }) {
 
 async function imagePaths({ images, imagesAsFiles }) {
   if (images.length === 0) return [];
-  if (!imagesAsFiles) throw new Failure("unsupported", "The toy agent takes images only with imageFallback.");
+  if (!imagesAsFiles) throw new kit.Failure("unsupported", "The toy agent takes images only with imageFallback.");
   return imagesAsFiles();
 }

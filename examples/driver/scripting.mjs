@@ -4,5 +4,5 @@ export const scripting = {
   calls: { exec: (command) => ({ name: "shell", input: { command } }) },
   models: ["large", "small"],
   forgetCommand: 'rm "$HOME"/*.session',
-  lacks: ["reasoning", "images", "cost", "cached_usage", "project_config", "retries"],
+  lacks: ["reasoning", "images", "cost", "cached_usage", "project_config", "retries", "stop_reasons"],
 };

@@ -70,6 +70,8 @@ export type Gap =
   | "project_config"
   /** It gives up at the first fault of its endpoint. */
   | "retries"
+  /** It does not say that its model ran into the output limit. */
+  | "stop_reasons"
   /** It does not retry a broken stream, or gives no sign of where the retry begins. */
   | "retraction"
   /** It never asks before a command or an edit. */
@@ -77,7 +79,7 @@ export type Gap =
   /** It can't pass on to its model why a call was rejected. */
   | "rejection_reason"
   /** It has no session to resume after a restart, so the host gives it the transcript. */
-  | "resume"
+  | "sessions"
   /** Capabilities that the driver provides and this agent does not offer. */
   | "fork"
   | "compaction"

@@ -3,4 +3,4 @@ import { toy } from "../../examples/driver/driver.mjs";
 import { scripting } from "../../examples/driver/scripting.mjs";
 import { registerConformance } from "../../src/testing/index.ts";
 
-registerConformance({ driver: toy, scripting, timeoutMs: 15000 }, { describe, test, afterAll });
+registerConformance({ driver: toy, scripting, transport: "http" }, { describe, test, afterAll });

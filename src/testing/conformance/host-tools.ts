@@ -1,8 +1,13 @@
 import { once } from "node:events";
 import { z } from "zod";
+import type { InputGuard } from "../../index.ts";
 import { defineTool, type Tool, type ToolContext } from "../../tools/tool.ts";
 
 export const MOUNT_NAME = "drover";
+
+export const GUARDS: Record<string, InputGuard> = {
+  polite: ({ text }) => (text.includes("rude") ? { reject: "Be polite." } : undefined),
+};
 
 export interface ToolUse {
   readonly text: string;

@@ -4,8 +4,8 @@ import { CAPABILITY_NAMES } from "../../port/registry.ts";
 import type { AgentScripting, Gap, ScriptedCalls } from "../scripting.ts";
 import type { Stage } from "./stage.ts";
 
-/** A capability of the driver, a tool of the agent, a field of the scripting, or something that it must not lack. */
-export type Need = CapabilityName | Gap | `calls.${keyof ScriptedCalls}` | `scripting.${keyof AgentScripting}`;
+/** A CLI or a capability of the driver, a tool of the agent, a field of the scripting, or something that it must not lack. */
+export type Need = "cli" | CapabilityName | Gap | `calls.${keyof ScriptedCalls}` | `scripting.${keyof AgentScripting}`;
 
 export interface Scenario {
   readonly name: string;
@@ -18,6 +18,7 @@ export function scenario(name: string, needs: readonly Need[], run: Scenario["ru
 }
 
 export function meets(need: Need, { driver, scripting }: { driver: Driver; scripting: AgentScripting }): boolean {
+  if (need === "cli") return driver.caps.dependency !== undefined;
   const [holder, field = ""] = need.split(".");
   if (field) return Reflect.get(holder === "calls" ? scripting.calls : scripting, field) !== undefined;
   if (scripting.lacks?.some((gap) => gap === need)) return false;

@@ -1,6 +1,7 @@
 import { mkdir, mkdtemp, realpath } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { connect } from "../../client/index.ts";
 import { createDrover, type Drover, type DroverOptions, type Input, type Workspace } from "../../index.ts";
 import type { Driver } from "../../port/driver.ts";
 import { removeTree } from "../../workspace/backends/storage.ts";
@@ -8,11 +9,13 @@ import { type ScriptedModel, startScriptedModel } from "../model/server.ts";
 import type { ModelScript } from "../model/types.ts";
 import { type AgentScripting, answerAside } from "../scripting.ts";
 import { word } from "./checks.ts";
-import { hostTools, type ToolUse } from "./host-tools.ts";
+import { GUARDS, hostTools, type ToolUse } from "./host-tools.ts";
 import { Playbook } from "./play.ts";
 
 /** What the model answers whenever it is asked to compact. Some agents refuse a short summary. */
 export const SUMMARY = `The user and the agent worked through a list of small tasks.${" Each one was finished as asked.".repeat(20)}`;
+
+export const KEY_PREFIX = "made-up-key-";
 
 export interface ConformanceOptions {
   readonly driver: Driver;
@@ -21,7 +24,7 @@ export interface ConformanceOptions {
   readonly transport?: "library" | "http";
   /** Default: the first container backend that works. */
   readonly workspace?: Omit<Input<"createWorkspace">, "directory">;
-  readonly drover?: Omit<DroverOptions, "dataDir" | "drivers" | "tools">;
+  readonly drover?: Omit<DroverOptions, "dataDir" | "drivers" | "tools" | "guards">;
   /** How many threads ask at once in the scenario on crowds. Default: 20. */
   readonly crowd?: number;
 }
@@ -29,7 +32,7 @@ export interface ConformanceOptions {
 /** The Drover, the model and the project that all scenarios of a run share. */
 export class Service {
   readonly options: ConformanceOptions;
-  readonly apiKey: string = word("made-up-key-");
+  readonly apiKey: string = word(KEY_PREFIX);
   readonly playbook: Playbook = new Playbook();
   readonly toolUses: ToolUse[] = [];
   readonly tools: NonNullable<DroverOptions["tools"]> = hostTools(this.toolUses);
@@ -88,11 +91,12 @@ export class Service {
   }
 
   async #startDrover(): Promise<void> {
-    const { driver, drover: options } = this.options;
+    const { driver, transport, drover: options } = this.options;
     const dataDir = join(this.#base, "data");
-    const embedded = await createDrover({ ...options, dataDir, drivers: [driver], tools: this.tools });
+    const embedded = await createDrover({ ...options, dataDir, drivers: [driver], tools: this.tools, guards: GUARDS });
     this.#embedded = embedded;
-    this.drover = embedded;
+    const token = word("token");
+    this.drover = transport === "http" ? connect({ url: (await embedded.listen({ token })).url, token }) : embedded;
   }
 
   async #stopDrover(): Promise<void> {

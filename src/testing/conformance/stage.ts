@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { Agent, Drover, Input, PromptOptions, StoredEvent, Thread, Turn } from "../../index.ts";
+import type { Agent, Drover, EventOf, Input, PromptOptions, StoredEvent, Thread, Turn } from "../../index.ts";
 import type { ModelScript, ModelToolCall } from "../model/types.ts";
 import type { AgentScripting, Gap, ScriptedCalls } from "../scripting.ts";
 import { word } from "./checks.ts";
@@ -36,6 +36,10 @@ export class Stage {
 
   get drover(): Drover {
     return this.#service.drover;
+  }
+
+  get apiKey(): string {
+    return this.#service.apiKey;
   }
 
   has(need: Need): boolean {
@@ -123,8 +127,8 @@ export class Stage {
   }
 
   /** Waits for an event of any of the thread's turns. */
-  async eventOf(thread: Thread, type: StoredEvent["type"]): Promise<StoredEvent> {
-    for await (const event of thread.events()) if (event.type === type) return event;
+  async eventOf<Type extends StoredEvent["type"]>(thread: Thread, type: Type): Promise<EventOf<Type>> {
+    for await (const event of thread.events()) if (event.type === type) return event as unknown as EventOf<Type>;
     return assert.fail(`The thread's events ended without ${type}`);
   }
 

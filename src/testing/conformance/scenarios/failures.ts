@@ -81,4 +81,17 @@ export const failures: Scenario[] = [
     const run = await stage.complete(await stage.thread(), play);
     assert.equal(liveText(run.events), "The answer is 42.");
   }),
+
+  scenario(
+    "a CLI that is killed fails the turn at once, and the thread goes on",
+    ["cli", "calls.exec"],
+    async (stage) => {
+      const thread = await stage.newThread();
+      const answer = await stage.converse(thread);
+      await (await stage.start(thread, stage.play(stage.calls.exec("kill -9 $PPID; sleep 25")))).fails(
+        "process_exited",
+      );
+      assertHas(await stage.recall(thread), answer);
+    },
+  ),
 ];

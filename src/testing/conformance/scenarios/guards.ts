@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { JsonObject } from "../../../port/json.ts";
 import type { ModelReply } from "../../model/types.ts";
-import { assertHas, word } from "../checks.ts";
+import { assertHas, assertLacks, word } from "../checks.ts";
 import { gate } from "../play.ts";
 import type { Run } from "../run.ts";
 import { type Scenario, scenario } from "../scenario.ts";
@@ -35,6 +35,13 @@ export const guards: Scenario[] = [
     const play = stage.play(answerWith(stage, { total: "many" }));
     const run = await stage.start(await stage.newThread(), play, { outputSchema: schemaOf("total") });
     assert.equal((await run.fails("output_invalid")).output, undefined);
+  }),
+
+  scenario("an input guard keeps a prompt from the model", [], async (stage) => {
+    const thread = await stage.newThread({ guards: ["polite"] });
+    const insult = word("rude");
+    await assert.rejects(thread.prompt(insult), { code: "input_rejected" });
+    assertLacks(await stage.recall(thread), insult);
   }),
 ];
 

@@ -15,7 +15,7 @@ export const history: Scenario[] = [
     const { notices, usage } = await run.record;
     assertHas(play.last.text, answer);
     assert.equal(liveText(run.events), "Welcome back.");
-    if (!stage.lacks("resume")) assertLacks(notices, "native_history_lost");
+    if (!stage.lacks("sessions")) assertLacks(notices, "native_history_lost");
     if (!stage.lacks("usage")) assert.deepEqual([usage.inputTokens, usage.outputTokens], [321, 12]);
 
     const first = await stage.complete(await stage.drover.getThread(unused.id), stage.play());
@@ -49,6 +49,23 @@ export const history: Scenario[] = [
       assertHas((await (await stage.complete(orphan, play)).record).notices, "native_history_lost");
       assertHas(play.last.text, answer);
       assertLacks((await (await stage.complete(orphan, stage.play())).record).notices, "native_history_lost");
+    },
+  ),
+
+  scenario(
+    "a card that is open at a restart is cancelled once, or outlives it",
+    ["approvals", "calls.exec"],
+    async (stage) => {
+      const [thread, file] = [await stage.newThread({ approvals: "ask" }), stage.file()];
+      const { id } = await thread.prompt(stage.play(stage.calls.exec(`touch ${file.path}`)).prompt);
+      const { decisionId } = await stage.eventOf(thread, "tool_approval_request");
+      await stage.restart();
+
+      const answering = stage.drover.decide(decisionId, { approve: true });
+      await (stage.has("resume") ? answering : assert.rejects(answering, { code: "decision_settled" }));
+      await stage.watch(await stage.drover.getTurn(id)).ends(stage.has("resume") ? "completed" : "interrupted");
+      await stage.converse(await stage.drover.getThread(thread.id));
+      assert.equal(file.exists, stage.has("resume"));
     },
   ),
 ];

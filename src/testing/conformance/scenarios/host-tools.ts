@@ -1,5 +1,10 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { serveTools } from "../../../tools/serve.ts";
 import { assertFields, assertHas, assertLacks, eventually, word } from "../checks.ts";
+import { hostTools as suiteTools, type ToolUse } from "../host-tools.ts";
 import { type Need, type Scenario, scenario } from "../scenario.ts";
 
 const NEEDS: Need[] = ["calls.hostTool"];
@@ -78,5 +83,24 @@ export const hostTools: Scenario[] = [
       assertHas(play.last.toolResults, answer);
       assertFields(stage.toolUses(question)[0]?.context.identity, { threadId: thread.id, turnId: run.turn.id });
     }
+  }),
+
+  scenario("a remote server's tool gets the turn's identity, and a dead server only a notice", NEEDS, async (stage) => {
+    const [text, token, uses] = [word(), word("token"), [] as ToolUse[]];
+    const server = createServer(serveTools(suiteTools(uses), { token })).unref();
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`;
+    const mcpServers = [{ name: "far", url, headers: { authorization: `Bearer ${token}` } }];
+    try {
+      const play = stage.play(stage.hostTool("far_shout", text));
+      const run = await stage.complete(await stage.newThread({ mcpServers }), play, { actor: "ada" });
+      assertFields(run.onlyCall(), { toolName: "far.shout", status: "completed" });
+      assertFields(uses[0]?.context.identity, { turnId: run.turn.id, actor: "ada" });
+      assertHas(play.last.toolResults, text.toUpperCase());
+    } finally {
+      server.close().closeAllConnections();
+    }
+    const thread = await (await stage.newAgent({ mcpServers })).createThread();
+    assertHas((await (await stage.complete(thread, stage.play())).record).notices, "tools_unavailable");
   }),
 ];

@@ -4,6 +4,7 @@ import { assertFields, eventually } from "../checks.ts";
 import { gate } from "../play.ts";
 import { type Scenario, scenario } from "../scenario.ts";
 
+const SILENCE_MS = 500;
 const MISSED_BEATS_MS = 250;
 
 export const interrupts: Scenario[] = [
@@ -49,4 +50,25 @@ export const interrupts: Scenario[] = [
     });
     await stage.converse(thread);
   }),
+
+  scenario(
+    "the watchdog ends a silent turn, and spares one that waits for a person",
+    ["approvals", "calls.exec"],
+    async (stage) => {
+      const agent = await stage.newAgent({ approvals: "ask" });
+      const thread = await agent.createThread();
+      await stage.converse(thread);
+      await agent.update({ timeouts: { toolSilenceMs: SILENCE_MS } });
+      const waiting = await stage.start(thread, stage.play(stage.calls.exec(`touch ${stage.file().path}`)));
+      await waiting.first("tool_approval_request");
+      await delay(1.5 * SILENCE_MS);
+      await waiting.turn.interrupt();
+      await waiting.ends("interrupted");
+
+      await agent.update({ timeouts: { silenceMs: SILENCE_MS } });
+      await (await stage.start(thread, stage.play(gate().step))).fails("runtime_stalled");
+      await agent.update({ timeouts: null });
+      await stage.converse(thread);
+    },
+  ),
 ];

@@ -4,6 +4,7 @@ import { assertFields, assertHas, assertLacks, word } from "../checks.ts";
 import { liveText } from "../grammar.ts";
 import type { Call } from "../run.ts";
 import { type Scenario, scenario } from "../scenario.ts";
+import { KEY_PREFIX } from "../service.ts";
 
 export const tools: Scenario[] = [
   scenario("a command is an exec call with its output", ["calls.exec"], async (stage) => {
@@ -111,6 +112,18 @@ export const tools: Scenario[] = [
     assertFields(late, { turnId: run.turn.id, toolCallId: run.onlyCall().toolCallId, status: "completed" });
     const next = await stage.complete(thread, stage.play("The next answer."), { whenBusy: "queue" });
     assert.equal(liveText(next.events), "The next answer.");
+    // Some agents start a turn of their own when the command ends.
+    const others = (await thread.listTurns()).items.filter(({ id }) => id !== run.turn.id && id !== next.turn.id);
+    for (const { id } of others)
+      assertFields(await stage.watch(await stage.drover.getTurn(id)).record, { kind: "agent" });
+  }),
+
+  scenario("the agent's shell cannot find the API key", ["calls.exec"], async (stage) => {
+    const found = stage.file();
+    const search = `(env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -rah "${KEY_PREFIX}" "$HOME") > ${found.path}`;
+    await stage.complete(await stage.thread(), stage.play(stage.calls.exec(search)));
+    assertHas(await found.read(), "PATH=");
+    assertLacks(await found.read(), stage.apiKey, "The key is in the workspace");
   }),
 ];
 

@@ -88,4 +88,13 @@ export const turns: Scenario[] = [
     const run = await stage.complete(await stage.thread(), play);
     assertFields((await run.record).usage, { inputTokens: 1200, outputTokens: 23 });
   }),
+
+  scenario("an answer that runs into the output limit ends with max_tokens", ["stop_reasons"], async (stage) => {
+    const run = await stage.complete(
+      await stage.newThread(),
+      stage.play({ text: "And then", stopReason: "max_tokens" }),
+    );
+    assert.equal((await run.record).stopReason, "max_tokens");
+    assertHas(liveText(run.events), "And then");
+  }),
 ];
