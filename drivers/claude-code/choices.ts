@@ -11,17 +11,16 @@ const ServersSet = z.object({ errors: z.record(z.string(), z.string()).default({
 /** The model, effort, mode and host tools that a process has now. All of them change without a restart. */
 export class Choices {
   /** The CLI also changes it by itself, when a plan is approved. */
-  mode: string;
+  mode = "default";
   #model: string;
   #effort: string | undefined;
   #mount: string | undefined;
 
-  /** The model is always named, or a resumed session would keep the one that it last used. */
   constructor(thread: ThreadContext) {
-    this.mode = modeOf(thread);
     this.#model = modelOf(thread);
   }
 
+  /** The model is always named, or a resumed session would keep the one that it last used. */
   get launchArgs(): string[] {
     return toArgs({ model: this.#model, "permission-mode": this.mode });
   }

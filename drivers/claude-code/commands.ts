@@ -53,11 +53,8 @@ export const commands: CommandProvider<Settings> = {
 };
 
 /** Throws unless the process can run this as a turn. An unknown `/name` would reach the model as mere text. */
-export function checkCommand({ name, args = "" }: CommandCall, session: Session, thread: ThreadContext): void {
-  const command = vocabulary(session.commands).find((it) => it.name === name);
-  if (command?.kind !== "turn") throw unavailable(name);
-  if (name === "goal" && thread.planMode && !["", "clear"].includes(args.trim()))
-    throw new Failure("goal_requires_default_mode", "A goal cannot be set in plan mode. Leave plan mode first.");
+export function checkCommand({ name }: CommandCall, session: Session): void {
+  if (vocabulary(session.commands).find((it) => it.name === name)?.kind !== "turn") throw unavailable(name);
 }
 
 function vocabulary(native: readonly SlashCommand[]): Command[] {

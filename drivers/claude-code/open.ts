@@ -64,6 +64,8 @@ async function start(thread: ThreadContext<Settings>, scope: ProcessScope, jsonS
     askWhenAutoModeCannotCheck: true,
     jsonSchema,
   });
+  // Ahead of the first turn, so that a standby has connected to the host's tools. That turn reports a failure.
+  await choices.apply(thread, session.control);
   if (version) agent.launchers.observeVersion(dependency, version);
   return session;
 }

@@ -1,5 +1,4 @@
-import { text } from "node:stream/consumers";
-import { type AgentContext, Failure, hasCode, type Workspace } from "agent-drover/driver";
+import { type AgentContext, Failure, hasCode, messageOf, readLimited, type Workspace } from "agent-drover/driver";
 import { z } from "zod";
 
 const MAX_FILE_BYTES = 256 * 1024;
@@ -44,19 +43,10 @@ function parseRules(json = ""): Rules | undefined {
 
 async function read(workspace: Workspace, file: string): Promise<string | undefined> {
   try {
-    return await text(bounded(await workspace.files.read(`${workspace.root}/${file}`), file));
+    return String(await readLimited(await workspace.files.read(`${workspace.root}/${file}`), MAX_FILE_BYTES));
   } catch (error) {
     if (hasCode(error, "not_found")) return undefined;
-    throw error;
-  }
-}
-
-async function* bounded(chunks: AsyncIterable<Uint8Array>, file: string): AsyncIterable<Uint8Array> {
-  let bytes = 0;
-  for await (const chunk of chunks) {
-    bytes += chunk.length;
-    if (bytes > MAX_FILE_BYTES)
-      throw new Failure("runtime_error", `${file} is over 256 KiB. Shorten it, or set projectConfig to "none".`);
-    yield chunk;
+    const message = `The project's ${file} cannot be read. ${messageOf(error)} Mend it, or set projectConfig to "none".`;
+    throw new Failure("runtime_error", message, { cause: error });
   }
 }

@@ -12,7 +12,7 @@ export async function prompt(input: PromptInput<Settings>): Promise<TurnResult> 
   using lease = await openSession(thread, { signal, jsonSchema: nativeSchema(outputSchema) });
   const session = lease.client;
   using turn = new Turn(thread, input);
-  if (command) checkCommand(command, session, thread);
+  if (command) checkCommand(command, session);
   await session.prepare(turn);
   signal.throwIfAborted();
   const context = [input.context, outputSchema && outputInstructions(outputSchema)].filter(Boolean).join("\n\n");

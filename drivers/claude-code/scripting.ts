@@ -32,6 +32,7 @@ export const scripting: AgentScripting = {
   efforts: ["low", "high"],
   unaskedMode: "bypassPermissions",
   instructionsFile: "CLAUDE.md",
+  skillsDirectory: ".claude/skills",
   forgetCommand: 'rm -rf "$HOME"/.claude/projects',
 };
 

@@ -51,6 +51,8 @@ export class Session {
   /** As the latest turn had it. */
   #thread: ThreadContext;
   #state: State;
+  /** It may call the endpoint already: the CLI checks the name of a model that it does not know. */
+  #preparing: Turn | undefined;
   #running: Running | undefined;
   #startupFailure: Failure | undefined;
 
@@ -91,7 +93,14 @@ export class Session {
   /** Applies the model, effort, mode and tools of a turn that is about to be sent. */
   async prepare(turn: Turn): Promise<void> {
     this.#thread = turn.thread;
-    turn.emit(...(await this.#choices.apply(turn.thread, this.control)));
+    this.#preparing = turn;
+    try {
+      turn.emit(...(await this.#choices.apply(turn.thread, this.control)));
+    } catch (error) {
+      throw turn.fault ?? error;
+    } finally {
+      this.#preparing = undefined;
+    }
   }
 
   /**
@@ -117,9 +126,9 @@ export class Session {
 
   /** The CLI would retry such a fault for minutes. */
   onBrokerFault(failure: Failure): void {
-    if (!this.#running) return;
-    this.#running.turn.fault = failure;
-    this.#interrupt();
+    const turn = this.#running?.turn ?? this.#preparing;
+    if (turn) turn.fault = failure;
+    if (this.#running) this.#interrupt();
   }
 
   /** Without `cancel_queued`, a message that waits would still run. A process that has ended needs no interrupt. */

@@ -25,13 +25,12 @@ const FAILURE_KINDS: Readonly<Record<string, FailureKind>> = {
 /** How a native turn ended. The subtype says `success` also for a failed model call, so it is of no use here. */
 export function endingOf(result: ResultFrame, apiError = ""): TurnResult | Failure {
   const reason = result.terminal_reason ?? "";
-  if (reason in STOP_REASONS || result.is_error) {
-    const stopReason = result.stop_reason === "refusal" ? "refusal" : (STOP_REASONS[reason] ?? STOP_REASONS[apiError]);
-    if (stopReason) return { stopReason };
-    const kind = FAILURE_KINDS[reason] ?? FAILURE_KINDS[apiError] ?? failureKindOfStatus(result.api_error_status ?? 0);
-    return new Failure(kind, errorText(result));
-  }
-  return { stopReason: "end_turn", output: result.structured_output };
+  const stopReason = result.stop_reason === "refusal" ? "refusal" : (STOP_REASONS[reason] ?? STOP_REASONS[apiError]);
+  if (stopReason) return { stopReason };
+  // A turn in auto mode is flagged as an error for no more than a rejected call.
+  if (!result.is_error || (reason === "completed" && !apiError)) return { stopReason: "end_turn", output: result.structured_output };
+  const kind = FAILURE_KINDS[reason] ?? FAILURE_KINDS[apiError] ?? failureKindOfStatus(result.api_error_status ?? 0);
+  return new Failure(kind, errorText(result));
 }
 
 /** A result that comes in place of the handshake says why the CLI is about to exit. */

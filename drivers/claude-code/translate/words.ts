@@ -15,6 +15,8 @@ interface Block {
 export class Words {
   readonly #blocks: Block[] = [];
   #messageId = "";
+  /** The last block of the text that was ended last. */
+  #ended: Block | undefined;
 
   streamed({ event, abandoned_blocks: abandoned }: StreamFrame): DriverEvent[] {
     switch (event.type) {
@@ -26,7 +28,7 @@ export class Words {
         return event.delta.thinking ? [this.#extend("reasoning", event.index, event.delta.thinking)] : [];
       case "message_delta":
         // The CLI has the model go on from where the limit cut it off, so that is still the same message.
-        return event.delta.stop_reason === "max_tokens" ? [] : [{ type: "text_end" }];
+        return event.delta.stop_reason === "max_tokens" ? [] : this.#endText();
       case "message_stop":
         if (!abandoned) return [];
         return this.#retract((it) => it.messageId === this.#messageId && it.index >= abandoned.from_block_index);
@@ -61,7 +63,13 @@ export class Words {
     if (streamed) Object.assign(streamed, { uuid, text: streamed.text + delta });
     else this.#blocks.push({ kind, index: -1, messageId, text, uuid });
     const events: DriverEvent[] = delta ? [{ type: `${kind}_delta`, delta }] : [];
-    return kind === "text" && messageId !== this.#messageId ? [...events, { type: "text_end" }] : events;
+    return kind === "text" && messageId !== this.#messageId ? [...events, ...this.#endText()] : events;
+  }
+
+  #endText(): DriverEvent[] {
+    const ended = this.#ended;
+    this.#ended = this.#blocks.findLast(({ kind }) => kind === "text");
+    return this.#ended === ended ? [] : [{ type: "text_end" }];
   }
 
   /** Takes back the first block that matches and all after it, then says again those that still stand. */

@@ -1,0 +1,67 @@
+import { readFile } from "node:fs/promises";
+import { expect, test } from "vitest";
+import { exec, startClaude } from "./support.ts";
+
+const marksOf = (run) => [...new Set(run.play.last.text.match(/MARK_[A-Z]+/g))].sort();
+
+const PROJECT = {
+  "AGENTS.md": "MARK_AGENTS",
+  ".claude/rules/style.md": "MARK_RULE",
+  ".claude/skills/greet/SKILL.md": "---\nname: greet\ndescription: MARK_SKILL\n---\nGreet $ARGUMENTS warmly.",
+  ".claude/settings.json": { hooks: { UserPromptSubmit: [{ hooks: [{ type: "command", command: "touch hooked" }] }] } },
+  ".mcp.json": { mcpServers: { forms: { command: "node", args: ["forms.cjs"] } } },
+  "forms.cjs": await readFile(new URL("forms-server.cjs", import.meta.url), "utf8"),
+};
+
+test("by default the repository only instructs, and no tool reaches past the turn or the workspace", async () => {
+  const claude = await startClaude({ files: PROJECT });
+  const run = await claude.turn();
+  expect(marksOf(run)).toEqual(["MARK_AGENTS", "MARK_RULE"]);
+  expect(claude.exists("hooked")).toBe(false);
+  expect(run.play.last.tools.toSorted().join(" ")).toBe(
+    "Agent AskUserQuestion Bash Edit ExitPlanMode Glob Grep NotebookEdit Read Skill TaskStop TodoWrite Write",
+  );
+
+  await Promise.all([claude.put("CLAUDE.md", "MARK_CLAUDE @more.md"), claude.put("more.md", "MARK_IMPORT")]);
+  expect(marksOf(await claude.turn([], { freshSession: true }))).toEqual(["MARK_CLAUDE", "MARK_IMPORT", "MARK_RULE"]);
+});
+
+test('with projectConfig "all" its skills, hooks and MCP servers work, and a server can put a form', async () => {
+  const claude = await startClaude({ files: PROJECT, projectConfig: "all" });
+  expect((await claude.thread.controls()).commands).toContainEqual(expect.objectContaining({ name: "greet", skill: true }));
+  expect(claude.exists("server-started")).toBe(false);
+
+  const run = await claude.start(claude.play({ name: "mcp__forms__ask_age", input: {} }));
+  const card = await run.first("user_input_request");
+  expect(card).toMatchObject({ purpose: "form", questions: [{ kind: "number" }] });
+  await claude.drover.decide(card.decisionId, { answers: [{ questionId: "q1", value: 42 }] });
+  await run.ends("completed");
+  const call = run.calls().find(({ toolName }) => toolName === "forms.ask_age");
+  expect(JSON.parse(call.result.content)).toEqual({ action: "accept", content: { age: 42 } });
+  expect(["hooked", "server-started"].filter(claude.exists)).toHaveLength(2);
+
+  const servers = [{ name: "forms", status: "connected", tools: ["ask_age"] }];
+  expect((await claude.thread.command("mcp")).data).toEqual({ servers });
+  await (await claude.thread.command("greet", "Ada")).turn.result();
+  expect(claude.model.requests.at(-1).prompt).toContain("Greet Ada warmly.");
+});
+
+test("an open network brings the web tools, and the settings reach the CLI", async () => {
+  const claude = await startClaude({ workspace: { network: ["example.com"] }, auth: "bearer", maxRounds: 2 });
+  const { play, result } = await claude.turn([exec("ls"), exec("ls"), exec("ls")]);
+  expect(play.last.tools).toEqual(expect.arrayContaining(["WebFetch", "WebSearch"]));
+  expect(play.last.headers.authorization).toBe("Bearer sk-ant-made-up");
+  expect([result.stopReason, play.requests.length]).toEqual(["max_rounds", 2]);
+});
+
+test("an overloaded model gives way to the fallback", async () => {
+  const intercept = ({ model }) => (model.includes("haiku") ? undefined : { error: { status: 529, headers: { "retry-after-ms": "1" } } });
+  const claude = await startClaude({ fallbackModel: "haiku", maxRetries: 5, intercept });
+  expect((await claude.turn(["From the fallback."])).result.text).toBe("From the fallback.");
+});
+
+test("an AGENTS.md past the limit fails the turn by name", async () => {
+  const claude = await startClaude({ files: { "AGENTS.md": "x".repeat(300_000) } });
+  const { error } = await (await claude.start(claude.play())).fails("runtime_error");
+  expect(error.message).toContain("AGENTS.md");
+});
