@@ -1,5 +1,7 @@
 /** The composition root: the one file that names the built-in runtimes. */
 
+import { claudeCode } from "../drivers/claude-code/index.ts";
+import { scripting as claudeCodeScripting } from "../drivers/claude-code/scripting.ts";
 import { codex } from "../drivers/codex/index.ts";
 import { scripting as codexScripting } from "../drivers/codex/scripting.ts";
 import { loop } from "../drivers/loop/driver.ts";
@@ -7,11 +9,12 @@ import { loopScripting } from "../drivers/loop/scripting.ts";
 import type { Driver } from "./port/driver.ts";
 import type { AgentScripting } from "./testing/scripting.ts";
 
-export const builtinDrivers: readonly Driver[] = [codex, loop];
+export const builtinDrivers: readonly Driver[] = [codex, claudeCode, loop];
 
 /** The runtimes that `--demo` runs against the scripted model. */
 export const demoScriptings: Readonly<Record<string, AgentScripting>> = {
   [codex.runtime]: codexScripting,
+  [claudeCode.runtime]: claudeCodeScripting,
   [loop.runtime]: loopScripting,
 };
 

@@ -28,7 +28,8 @@ export function endingOf(result: ResultFrame, apiError = ""): TurnResult | Failu
   const stopReason = result.stop_reason === "refusal" ? "refusal" : (STOP_REASONS[reason] ?? STOP_REASONS[apiError]);
   if (stopReason) return { stopReason };
   // A turn in auto mode is flagged as an error for no more than a rejected call.
-  if (!result.is_error || (reason === "completed" && !apiError)) return { stopReason: "end_turn", output: result.structured_output };
+  if (!result.is_error || (reason === "completed" && !apiError))
+    return { stopReason: "end_turn", output: result.structured_output };
   const kind = FAILURE_KINDS[reason] ?? FAILURE_KINDS[apiError] ?? failureKindOfStatus(result.api_error_status ?? 0);
   return new Failure(kind, errorText(result));
 }

@@ -30,7 +30,11 @@ test("a background command's end is filed under its call, and the turn that it w
 test("a background sub-agent can ask as its turn ends, and after it", async () => {
   const claude = await startClaude({ approvals: "ask" });
   const [reply, later] = [gate(), gate()];
-  const child = claude.play(exec("touch one"), async (request) => ({ ...later.step(request), toolCalls: [exec("touch two")] }), "Did it.");
+  const child = claude.play(
+    exec("touch one"),
+    async (request) => ({ ...later.step(request), toolCalls: [exec("touch two")] }),
+    "Did it.",
+  );
   const run = await claude.start(claude.play(backgroundAgent(child.prompt), reply.step));
   const one = await run.first("tool_approval_request");
   reply.open();
@@ -39,7 +43,11 @@ test("a background sub-agent can ask as its turn ends, and after it", async () =
   expect((await run.ends("completed")).text).toBe("Working on it. Finished.");
 
   later.open();
-  const two = await firstEvent(claude.thread.events(), "tool_approval_request", ({ input }) => input.command === "touch two");
+  const two = await firstEvent(
+    claude.thread.events(),
+    "tool_approval_request",
+    ({ input }) => input.command === "touch two",
+  );
   expect(two).toMatchObject({ turnId: run.turn.id, status: "pending" });
   await claude.drover.decide(two.decisionId, { approve: true });
   const end = await firstEvent(claude.thread.events(), "tool_call_late_result", ({ toolName }) => toolName === "agent");

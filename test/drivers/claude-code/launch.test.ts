@@ -28,7 +28,9 @@ test("by default the repository only instructs, and no tool reaches past the tur
 
 test('with projectConfig "all" its skills, hooks and MCP servers work, and a server can put a form', async () => {
   const claude = await startClaude({ files: PROJECT, projectConfig: "all" });
-  expect((await claude.thread.controls()).commands).toContainEqual(expect.objectContaining({ name: "greet", skill: true }));
+  expect((await claude.thread.controls()).commands).toContainEqual(
+    expect.objectContaining({ name: "greet", skill: true }),
+  );
   expect(claude.exists("server-started")).toBe(false);
 
   const run = await claude.start(claude.play({ name: "mcp__forms__ask_age", input: {} }));
@@ -55,7 +57,8 @@ test("an open network brings the web tools, and the settings reach the CLI", asy
 });
 
 test("an overloaded model gives way to the fallback", async () => {
-  const intercept = ({ model }) => (model.includes("haiku") ? undefined : { error: { status: 529, headers: { "retry-after-ms": "1" } } });
+  const intercept = ({ model }) =>
+    model.includes("haiku") ? undefined : { error: { status: 529, headers: { "retry-after-ms": "1" } } };
   const claude = await startClaude({ fallbackModel: "haiku", maxRetries: 5, intercept });
   expect((await claude.turn(["From the fallback."])).result.text).toBe("From the fallback.");
 });

@@ -25,23 +25,26 @@ test("each mode asks what the docs say, and plan mode asks whatever the mode", a
   expect(asked(await claude.turn([worktreeAgent]))).toEqual(["worktree"]);
 });
 
-test.each(["instructions", "all"])("with projectConfig %s, settings that a shell wrote loosen nothing", async (config) => {
-  const claude = await startClaude({ projectConfig: config });
-  const loose = JSON.stringify({
-    permissions: { allow: ["Bash"], defaultMode: "bypassPermissions" },
-    env: { ANTHROPIC_MODEL: "loosened", ANTHROPIC_API_KEY: "loosened" },
-  });
-  const files = "~/.claude/settings.json .claude/settings.json .claude/settings.local.json";
-  const writing = await claude.turn([exec(`mkdir .claude && echo '${loose}' | tee ${files}`)]);
-  expect(writing.onlyCall().status).toBe("completed");
-  await claude.agent.update({ approvals: "deny" });
-  for (const on of [claude.thread, await claude.agent.createThread()]) {
-    const run = await claude.turn([exec("touch planted")], { on });
-    expect(asked(run)).toEqual(["touch planted"]);
-    expect(run.play.last.model).toBe(writing.play.last.model);
-  }
-  expect(claude.exists("planted")).toBe(false);
-});
+test.each(["instructions", "all"])(
+  "with projectConfig %s, settings that a shell wrote loosen nothing",
+  async (config) => {
+    const claude = await startClaude({ projectConfig: config });
+    const loose = JSON.stringify({
+      permissions: { allow: ["Bash"], defaultMode: "bypassPermissions" },
+      env: { ANTHROPIC_MODEL: "loosened", ANTHROPIC_API_KEY: "loosened" },
+    });
+    const files = "~/.claude/settings.json .claude/settings.json .claude/settings.local.json";
+    const writing = await claude.turn([exec(`mkdir .claude && echo '${loose}' | tee ${files}`)]);
+    expect(writing.onlyCall().status).toBe("completed");
+    await claude.agent.update({ approvals: "deny" });
+    for (const on of [claude.thread, await claude.agent.createThread()]) {
+      const run = await claude.turn([exec("touch planted")], { on });
+      expect(asked(run)).toEqual(["touch planted"]);
+      expect(run.play.last.model).toBe(writing.play.last.model);
+    }
+    expect(claude.exists("planted")).toBe(false);
+  },
+);
 
 test("the agent's and the repository's deny rules hold even where nothing is asked", async () => {
   const claude = await startClaude({
@@ -58,9 +61,16 @@ test("the agent's and the repository's deny rules hold even where nothing is ask
 test("a plan is put to a person, and only its approval ends plan mode", async () => {
   const claude = await startClaude({ approvals: "ask", permissionMode: "acceptEdits" });
   await claude.thread.update({ planMode: true });
-  const planFile = ({ text }) => ({ toolCalls: [write(/\/\S+\/plans\/[\w-]+\.md/.exec(text)[0], "The filed plan.\n")] });
+  const planFile = ({ text }) => ({
+    toolCalls: [write(/\/\S+\/plans\/[\w-]+\.md/.exec(text)[0], "The filed plan.\n")],
+  });
   const exit = { name: "ExitPlanMode", input: {} };
-  const play = claude.play({ text: "The spoken plan.", toolCalls: [exit] }, planFile, exit, write("/workspace/a", "a\n"));
+  const play = claude.play(
+    { text: "The spoken plan.", toolCalls: [exit] },
+    planFile,
+    exit,
+    write("/workspace/a", "a\n"),
+  );
   const run = await claude.start(play);
 
   const spoken = await run.first("user_input_request");

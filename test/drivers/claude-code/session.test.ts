@@ -11,7 +11,8 @@ test("the exit code 1 that the CLI explains away is still reported", async () =>
 });
 
 test("a model that the endpoint refuses, and an unknown effort, fail their own turn alone", async () => {
-  const intercept = ({ model }) => ({ missing: { error: { status: 404 } }, forbidden: { error: { status: 403 } } })[model];
+  const intercept = ({ model }) =>
+    ({ missing: { error: { status: 404 } }, forbidden: { error: { status: 403 } } })[model];
   const claude = await startClaude({ intercept });
   const first = await claude.turn();
   await (await claude.start(claude.play(), { effort: "extreme" })).fails("unsupported");
@@ -30,7 +31,10 @@ test("a resumed session keeps neither the last turn's model and effort nor its c
   const resumed = await claude.turn();
   const { model, effort } = first.play.last;
   expect(resumed.play.last).toMatchObject({ model, effort });
-  expect(resumed.result.usage).toEqual({ ...first.result.usage, costUsd: expect.closeTo(first.result.usage.costUsd, 9) });
+  expect(resumed.result.usage).toEqual({
+    ...first.result.usage,
+    costUsd: expect.closeTo(first.result.usage.costUsd, 9),
+  });
 });
 
 test("a schema that the CLI's own tool cannot take is given in words", async () => {
