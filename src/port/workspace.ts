@@ -13,7 +13,7 @@ export interface Workspace {
   readonly files: WorkspaceFiles;
   /** Resolves once the program runs, and rejects if it cannot be started. */
   spawn(options: SpawnOptions): Promise<WorkspaceProcess>;
-  /** Puts a file where processes inside can read it and cannot change it, and returns its path. */
+  /** Puts a file where processes inside can read it and cannot change it, and returns its path. `name` may have folders. */
   publish(name: string, content: string): Promise<string>;
 }
 

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { DroverError, Failure } from "../port/errors.ts";
+import { DroverError, Failure, messageOf } from "../port/errors.ts";
 import type { Logger } from "../port/log.ts";
-import { backends, CONTAINER_BACKENDS, checkBackend } from "./backends/index.ts";
+import { CONTAINER_BACKENDS, createBackends } from "./backends/index.ts";
 import { removeTree, storageDir } from "./backends/storage.ts";
 import type { Installer } from "./installer.ts";
 import { resolvePaths } from "./resolve-spec.ts";
@@ -26,6 +26,7 @@ export interface WorkspaceManagerOptions {
 /** Starts, reuses and stops this service's workspaces. */
 export class WorkspaceManager {
   readonly #options: WorkspaceManagerOptions;
+  readonly #backends = createBackends();
   readonly #running = new Map<string, RunningWorkspace>();
   /** The last start, stop or removal of each workspace, for the next one to wait on. */
   readonly #changes = new Map<string, Promise<unknown>>();
@@ -40,8 +41,8 @@ export class WorkspaceManager {
   async resolve(spec: WorkspaceSpec): Promise<WorkspaceSpec> {
     const backend = await this.#chooseBackend(spec);
     const places = { dataDir: this.#options.dataDir, cacheDir: this.#options.installer.cacheDir };
-    const resolved = await resolvePaths({ ...spec, backend }, places, backends[backend].isolated);
-    await backends[backend].accept(resolved);
+    const resolved = await resolvePaths({ ...spec, backend }, places, this.#backends[backend].isolated);
+    await this.#backends[backend].accept(resolved);
     return resolved;
   }
 
@@ -87,7 +88,7 @@ export class WorkspaceManager {
     if (this.#closed) throw new DroverError("closed", "Drover has been closed.");
     await this.#running.get(id)?.stop();
     const { dataDir, installer, log, idleMs = DEFAULT_IDLE_MS } = this.#options;
-    const backend = backends[spec.backend ?? (await this.#chooseBackend(spec))];
+    const backend = this.#backends[spec.backend ?? (await this.#chooseBackend(spec))];
     const { cacheDir, installsDir } = installer;
     const container = await backend.start({ id, spec, dataDir, cacheDir, installsDir });
     const { isolated } = backend;
@@ -105,12 +106,13 @@ export class WorkspaceManager {
     const candidates: readonly BackendName[] = only ? [only] : CONTAINER_BACKENDS;
     const problems = [];
     for (const backend of candidates) {
-      const { problem } = this.#working.has(backend) ? { problem: undefined } : await checkBackend(backend);
-      if (problem === undefined) {
+      try {
+        if (!this.#working.has(backend)) await this.#backends[backend].check();
         this.#working.add(backend);
         return backend;
+      } catch (error) {
+        problems.push(messageOf(error));
       }
-      problems.push(problem);
     }
     if (!only && this.#options.allowUnisolated) return "host";
     throw new Failure(

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { RequestListener } from "node:http";
 import { posix } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { withDeadline } from "../port/abort.ts";
 import type { BrokerGrant, BrokerSpec } from "../port/broker.ts";
 import { Failure } from "../port/errors.ts";
@@ -11,6 +12,7 @@ import type { SpawnOptions, Workspace, WorkspaceFiles, WorkspaceProcess } from "
 import { Activity, disposable } from "./activity.ts";
 import type { Container } from "./backends/backend.ts";
 import { DEFAULT_HOME } from "./backends/layout.ts";
+import { outOfMemory } from "./backends/limits.ts";
 import { pathSegment } from "./backends/storage.ts";
 import type { Installer } from "./installer.ts";
 import { Launchers } from "./launchers.ts";
@@ -22,6 +24,7 @@ import { EgressProxy, proxyEnvironment } from "./network/egress.ts";
 import { Loopback } from "./network/loopback.ts";
 import type { NetworkPolicy, WorkspaceSpec } from "./spec.ts";
 
+const NOTICE_PAUSE_MS = 5000;
 const START_DEADLINE_MS = 60_000;
 
 interface Parts {
@@ -87,9 +90,7 @@ export class RunningWorkspace implements Workspace {
     this.#activity = new Activity(idleMs, () => void this.stop());
     this.files = new LinkedFiles(link, this.root, this.#activity);
     this.launchers = new Launchers({ container, link, installer, log });
-    this.#egress = new EgressProxy((notice) => {
-      for (const listener of this.#listeners) listener(notice);
-    });
+    this.#egress = new EgressProxy((notice) => this.#notify(notice));
     this.#loopback = new Loopback(port, this.#egress);
     this.#env = {
       HOME: posix.join(container.paths.homes, DEFAULT_HOME),
@@ -100,6 +101,8 @@ export class RunningWorkspace implements Workspace {
     this.ended = container.ended.finally(() => this.#activity.end());
     this.renew(spec.network);
     link.accept((connection) => this.#loopback.accept(connection));
+    // It rejects when the workspace ends.
+    if (spec.limits?.memoryMb) this.#reportMemoryKills().catch(() => {});
   }
 
   get networkOpen(): boolean {
@@ -116,11 +119,9 @@ export class RunningWorkspace implements Workspace {
 
   async spawn(options: SpawnOptions): Promise<WorkspaceProcess> {
     const use = this.#activity.use();
-    const spawned = spawnLinked(this.#link, this.#container, {
-      ...options,
-      env: { ...this.#env, ...options.env },
-      cwd: posix.resolve(this.root, options.cwd ?? "."),
-    });
+    const { command, args = [], env, cwd = "." } = options;
+    const complete = { command, args, env: { ...this.#env, ...env }, cwd: posix.resolve(this.root, cwd) };
+    const spawned = spawnLinked(this.#link, complete, { tag: this.#container.tag, limits: this.spec.limits });
     const release = (): void => use[Symbol.dispose]();
     spawned.then(({ exited }) => exited).then(release, release);
     return spawned;
@@ -129,7 +130,7 @@ export class RunningWorkspace implements Workspace {
   /** The path depends on the content, so a process that still uses an earlier version keeps it. */
   async publish(name: string, content: string): Promise<string> {
     const digest = createHash("sha256").update(`${name}\0${content}`).digest("hex").slice(0, 24);
-    const path = posix.join(digest, pathSegment(posix.basename(name)));
+    const path = posix.join(digest, ...name.split("/").map(pathSegment));
     await this.#container.publish(path, content);
     return posix.join(this.#container.paths.published, path);
   }
@@ -179,5 +180,18 @@ export class RunningWorkspace implements Workspace {
     this.#container.stop(this.alive ? new Failure("workspace_unavailable", "The workspace was stopped.") : undefined);
     this.#stopping = true;
     await this.ended;
+  }
+
+  /** The process that the limit ends is often a command of the agent's, whose exit only the agent sees. */
+  async #reportMemoryKills(): Promise<void> {
+    for (let after = 0; ; await sleep(NOTICE_PAUSE_MS, undefined, { ref: false })) {
+      after = await this.#link.call("memoryKills", { after });
+      const { code, message } = outOfMemory(this.spec.limits);
+      this.#notify({ code, message });
+    }
+  }
+
+  #notify(notice: Notice): void {
+    for (const listener of this.#listeners) listener(notice);
   }
 }

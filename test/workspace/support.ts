@@ -1,5 +1,6 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
@@ -9,12 +10,28 @@ import { afterAll } from "vitest";
 import { silentLogger } from "../../src/port/log.ts";
 import type { SpawnOptions, Workspace } from "../../src/port/workspace.ts";
 import { removeTree } from "../../src/workspace/backends/storage.ts";
+import { readIfThere } from "../../src/workspace/bridge/process-tree.ts";
 import { Installer } from "../../src/workspace/installer.ts";
 import { WorkspaceManager, type WorkspaceManagerOptions } from "../../src/workspace/manager.ts";
 import type { WorkspaceSpec } from "../../src/workspace/spec.ts";
 
+export const GIT_ENV = {
+  PATH: process.env.PATH,
+  GIT_CONFIG_PARAMETERS:
+    "'user.name=Test' 'user.email=test@test.invalid' 'protocol.file.allow=always' 'safe.directory=*'",
+};
+
+export interface RigOptions extends Partial<WorkspaceManagerOptions> {
+  /** For every workspace that `open` makes. */
+  defaults?: WorkspaceSpec;
+  /** The user id to give project directories to. */
+  owner?: number;
+}
+
+export type Rig = ReturnType<typeof useRig>;
+
 /** A manager with its own data and cache, and servers on loopback. All of it goes after the enclosing tests. */
-export function useRig(options: Partial<WorkspaceManagerOptions> = {}) {
+export function useRig({ defaults, owner, ...options }: RigOptions = {}) {
   const base = realpathSync(mkdtempSync(join(tmpdir(), "drover-test-")));
   const dataDir = join(base, "data");
   const installer = new Installer({ cacheDir: join(base, "cache"), log: silentLogger });
@@ -33,12 +50,18 @@ export function useRig(options: Partial<WorkspaceManagerOptions> = {}) {
     dataDir,
     installer,
     manager,
-    directory(name = `directory-${++count}`) {
-      mkdirSync(join(base, name), { recursive: true });
-      return join(base, name);
+    defaults,
+    uid: owner ?? process.getuid?.(),
+    /** Makes a user's directory, and fills it by a shell script. */
+    directory(script = "") {
+      const path = join(base, `my project, ${++count}`);
+      mkdirSync(path);
+      execFileSync("sh", ["-ec", script], { cwd: path, env: GIT_ENV, stdio: "pipe" });
+      if (owner !== undefined) execFileSync("chown", ["-hR", `${owner}:${owner}`, path]);
+      return path;
     },
     async open(spec: WorkspaceSpec = {}) {
-      return manager.open(`ws-${++count}`, await manager.resolve(spec));
+      return manager.open(`ws-${++count}`, await manager.resolve({ ...defaults, ...spec }));
     },
     async listen(handler: RequestListener, port = 0) {
       const server = createServer(handler);
@@ -57,3 +80,15 @@ export async function sh(workspace: Workspace, script: string, options: Partial<
   const [stdout, stderr, exit] = await Promise.all([text(child.stdout), text(child.stderr), child.exited]);
   return { stdout: stdout.trim(), stderr: stderr.trim(), ...exit };
 }
+
+/** A `sleep` that no other test runs, and a way to count its copies from the host. */
+export function sleeper() {
+  const seconds = `600.${Math.floor(Math.random() * 1e9)}`;
+  return {
+    command: `sleep ${seconds}`,
+    count: () =>
+      readdirSync("/proc").filter((pid) => readIfThere(`/proc/${pid}/cmdline`) === `sleep\0${seconds}\0`).length,
+  };
+}
+
+export const SOON = { timeout: 20_000, interval: 20 };

@@ -36,8 +36,6 @@ export interface Container {
   stop(reason?: Failure): void;
   /** Writes a file at this path below `paths.published`. */
   publish(path: string, content: string): Promise<void>;
-  /** Tells whether the memory limit has ended a process since it was last asked. */
-  outOfMemory?(): Promise<Failure | undefined>;
 }
 
 /** As processes inside see them. */

@@ -1,33 +1,38 @@
-import { Failure, messageOf } from "../../port/errors.ts";
+import { messageOf } from "../../port/errors.ts";
+import type { Platform } from "../../port/launcher.ts";
 import type { BackendName } from "../spec.ts";
 import type { Backend } from "./backend.ts";
-import { bubblewrap } from "./bubblewrap/index.ts";
+import { BubblewrapBackend } from "./bubblewrap/index.ts";
+import { DockerBackend } from "./docker/index.ts";
 import { host } from "./host.ts";
 
 export { installBubblewrap } from "./bubblewrap/install.ts";
-
-const missing = (): Promise<never> => Promise.reject(new Failure("unsupported", "There is no docker backend yet."));
-const docker: Backend = { isolated: true, check: missing, accept: missing, start: missing };
-
-export const backends: Readonly<Record<BackendName, Backend>> = { bubblewrap, docker, host };
+export { buildWorkspaceImage } from "./docker/image.ts";
 
 /** In the order in which the default is chosen. */
 export const CONTAINER_BACKENDS = ["bubblewrap", "docker"] as const satisfies readonly BackendName[];
 
+export function createBackends(): Readonly<Record<BackendName, Backend>> {
+  return { bubblewrap: new BubblewrapBackend(), docker: new DockerBackend(), host };
+}
+
 export interface BackendCheck {
   readonly backend: BackendName;
   readonly ok: boolean;
+  /** What its CLIs must be built for. */
+  readonly platform?: Platform;
   readonly problem?: string;
 }
 
 /** Tries each container backend for real. */
 export function checkBackends(): Promise<BackendCheck[]> {
-  return Promise.all(CONTAINER_BACKENDS.map(checkBackend));
-}
-
-export function checkBackend(backend: BackendName): Promise<BackendCheck> {
-  return backends[backend].check().then(
-    () => ({ backend, ok: true }),
-    (error) => ({ backend, ok: false, problem: messageOf(error) }),
+  const backends = createBackends();
+  return Promise.all(
+    CONTAINER_BACKENDS.map((backend) =>
+      backends[backend].check().then(
+        (platform) => ({ backend, ok: true, platform }),
+        (error) => ({ backend, ok: false, problem: messageOf(error) }),
+      ),
+    ),
   );
 }

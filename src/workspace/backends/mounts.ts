@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import type { ContainerPlan } from "./backend.ts";
 import type { Pin } from "./git/pins.ts";
-import { bridgeFile, INSIDE } from "./layout.ts";
+import { INSIDE } from "./layout.ts";
 import { makeOwned, makeReadable, type Storage } from "./storage.ts";
 
 export interface Mount {
@@ -48,7 +48,6 @@ export async function planMounts({ plan, storage, pins, system }: MountRequest):
     { source: tmp, target: "/tmp", writable: true },
     { source: storage.published, target: INSIDE.published },
     { source: plan.installsDir, target: INSIDE.installs },
-    { source: bridgeFile(), target: INSIDE.bridge },
     ...parents,
     ...visible,
     ...extras,

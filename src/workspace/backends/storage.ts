@@ -30,8 +30,12 @@ export function storageDir(dataDir: string, id: string): string {
 }
 
 export function pathSegment(name: string): string {
-  if (/^\w[\w.-]*$/.test(name)) return name;
+  if (/^\.?\w[\w.-]*$/.test(name)) return name;
   throw new DroverError("invalid_request", `Expected letters, digits, ".", "_" and "-" alone, but got "${name}".`);
+}
+
+export function serviceOwner(): Owner {
+  return { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 };
 }
 
 export function isRoot(): boolean {
@@ -43,14 +47,13 @@ export async function prepareStorage(plan: ContainerPlan, { dropRoot }: { dropRo
   const { directory } = plan.spec;
   const base = storageDir(plan.dataDir, plan.id);
   const supplied = directory === undefined ? undefined : await ownerOf(directory);
-  const self = { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 };
   const storage: Storage = {
     root: directory ?? join(base, "project"),
     homes: join(base, "homes"),
     scratch: join(base, "scratch"),
     published: join(base, "published"),
     system: join(base, "system"),
-    owner: dropRoot && isRoot() ? (supplied ?? NOBODY) : self,
+    owner: dropRoot && isRoot() ? (supplied ?? NOBODY) : serviceOwner(),
   };
   await Promise.all([mkdir(base, { recursive: true, mode: 0o700 }), removeTree(storage.scratch)]);
   const writable = [storage.homes, storage.scratch, ...(supplied ? [] : [storage.root])];
@@ -68,7 +71,8 @@ export async function makeOwned(path: string, owner: Owner): Promise<void> {
 
 /** The mode is set apart, because the service's umask may shut the workspace's user out. */
 export async function makeReadable(path: string): Promise<void> {
-  if (await mkdir(path, { recursive: true })) await chmod(path, 0o755);
+  const first = await mkdir(path, { recursive: true });
+  for (let made = path; first && made.length >= first.length; made = dirname(made)) await chmod(made, 0o755);
 }
 
 export async function writeReadable(path: string, content: string): Promise<void> {

@@ -6,7 +6,7 @@ export interface Rule {
   readonly numbers: Partial<Record<Platform["arch"], number>>;
   readonly error: "EPERM" | "ENOSYS";
   /** Absent: it always fails. */
-  readonly when?: { readonly argument: number; readonly anyBit: number };
+  readonly when?: { readonly argument: number } & ({ readonly anyBit: number } | { readonly equals: number });
 }
 
 export const AUDIT_ARCH = { x64: 0xc000003e, arm64: 0xc00000b7 } as const;
@@ -14,6 +14,7 @@ export const AUDIT_ARCH = { x64: 0xc000003e, arm64: 0xc00000b7 } as const;
 const SETUID_OR_SETGID = 0o6000;
 /** Character and block devices have this bit of the file type; regular files, pipes and sockets do not. */
 const DEVICE = 0o20000;
+const VSOCK = 40;
 const NEW_USER_NAMESPACE = 0x10000000;
 
 export const RULES: readonly Rule[] = [
@@ -35,6 +36,7 @@ export const RULES: readonly Rule[] = [
   hide("openat2", [437, 437]),
   hide("io_uring_setup", [425, 425]),
   // No namespace separates these from the host.
+  { name: "socket", numbers: { x64: 41, arm64: 198 }, error: "EPERM", when: { argument: 0, equals: VSOCK } },
   hide("add_key", [248, 217]),
   hide("request_key", [249, 218]),
   hide("keyctl", [250, 219]),

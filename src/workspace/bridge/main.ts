@@ -1,15 +1,16 @@
 /** The bridge: the one program of Drover's that runs inside a workspace. It is bundled, and imports no package. */
 import { createServer, type ServerHttp2Stream } from "node:http2";
-import { Socket } from "node:net";
-import { Duplex } from "node:stream";
 import { json } from "node:stream/consumers";
 import { keepChannel } from "./channels.ts";
 import * as files from "./files.ts";
 import { harden } from "./harden.ts";
 import { listen, park } from "./loopback.ts";
+import { nextMemoryKill } from "./memory.ts";
+import { options } from "./options.ts";
+import { openPipe } from "./pipe.ts";
 import { killTree } from "./process-tree.ts";
 import * as processes from "./processes.ts";
-import type { BridgeOptions, CallName, CallReply, CallRequest } from "./protocol.ts";
+import type { CallName, CallReply, CallRequest } from "./protocol.ts";
 import { SESSION_OPTIONS, SESSION_WINDOW } from "./protocol.ts";
 
 type Handlers = { [Name in CallName]: (request: CallRequest<Name>) => Promise<CallReply<Name>> };
@@ -17,21 +18,16 @@ type Handlers = { [Name in CallName]: (request: CallRequest<Name>) => Promise<Ca
 const handlers: Handlers = {
   ...files,
   ...processes,
+  memoryKills: ({ after }) => nextMemoryKill(options.memoryEvents, after),
   hello: async () => ({ port: await listen() }),
 };
 
-const options: BridgeOptions = JSON.parse(process.argv[2] ?? "{}");
 harden(options);
-
-const pipe =
-  options.fd === undefined
-    ? Duplex.from({ readable: process.stdin, writable: process.stdout })
-    : new Socket({ fd: options.fd });
 
 createServer(SESSION_OPTIONS)
   .on("session", (session) => session.once("close", quit).setLocalWindowSize(SESSION_WINDOW))
   .on("stream", (stream, headers) => route(stream, headers[":path"] ?? ""))
-  .emit("connection", pipe.once("end", quit));
+  .emit("connection", openPipe(options.fd, quit));
 
 function route(stream: ServerHttp2Stream, path: string): void {
   // The host learns of a broken stream at its own end.

@@ -42,7 +42,7 @@ function findMembers(table: readonly ProcessRow[], members: Set<number>, mark: s
   return table.map((row) => row.pid).filter((pid) => members.has(pid));
 }
 
-function killOne(pid: number): boolean {
+export function killOne(pid: number): boolean {
   try {
     return process.kill(pid, "SIGKILL");
   } catch {
@@ -71,7 +71,7 @@ export function statusFields(pid: number): string[] {
   return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
 }
 
-function readIfThere(path: string): string {
+export function readIfThere(path: string): string {
   try {
     return readFileSync(path, "latin1");
   } catch {

@@ -4,6 +4,8 @@ import { access } from "node:fs/promises";
 import type { ServerHttp2Stream } from "node:http2";
 import type { Readable } from "node:stream";
 import { takeChannel } from "./channels.ts";
+import { countMemoryKills } from "./memory.ts";
+import { options } from "./options.ts";
 import { killTree, TAG_VARIABLE } from "./process-tree.ts";
 import type { CallReply, CallRequest } from "./protocol.ts";
 
@@ -11,6 +13,8 @@ import type { CallReply, CallRequest } from "./protocol.ts";
 const LINGER_MS = 200;
 /** More than a pipe holds, so all that the process itself wrote gets through. */
 const LINGER_BYTES = 4 * 2 ** 20;
+
+const SHELL_CHILD_KILLED = 137;
 
 const children = new Map<string, { child: ChildProcess; exit: Promise<CallReply<"wait">> }>();
 
@@ -28,10 +32,15 @@ export async function spawn({
   try {
     // Otherwise a missing directory is reported as a missing command.
     await access(cwd);
+    const killsBefore = countMemoryKills(options.memoryEvents);
     // `detached` gives it a session of its own, and so no controlling terminal.
     const child = spawnChild(command, args, { cwd, env: { ...env, [TAG_VARIABLE]: tag }, detached: true });
     const exit = new Promise<CallReply<"wait">>((resolve) => {
-      child.once("exit", (code, signal) => resolve({ code: code ?? undefined, signal: signal ?? undefined }));
+      child.once("exit", (code, signal) => {
+        const killed = signal === "SIGKILL" || code === SHELL_CHILD_KILLED;
+        const outOfMemory = killed && countMemoryKills(options.memoryEvents) > killsBefore;
+        resolve({ code: code ?? undefined, signal: signal ?? undefined, outOfMemory });
+      });
     });
     await once(child, "spawn");
     children.set(tag, { child, exit });

@@ -11,7 +11,8 @@ import type { FileEntry } from "../../port/workspace.ts";
 export interface Calls {
   hello(request: null): { port: number };
   spawn(request: SpawnRequest): { pid: number };
-  wait(request: { tag: string }): { code?: number; signal?: string };
+  wait(request: { tag: string }): { code?: number; signal?: string; outOfMemory?: boolean };
+  memoryKills(request: { after: number }): number;
   signal(request: { tag: string; signal: NodeJS.Signals }): null;
   kill(request: { tag: string; pid: number }): null;
   which(request: { command: string; directories: readonly string[] }): string | null;
@@ -46,6 +47,8 @@ export interface BridgeOptions {
   readonly become?: number;
   /** Set where no container ends with the bridge: it then ends every process whose tag starts with this. */
   readonly sweep?: string;
+  /** Where the cgroup's count of processes ended for memory may be found. */
+  readonly memoryEvents?: readonly string[];
 }
 
 const MEBIBYTE = 2 ** 20;

@@ -6,6 +6,7 @@ import { publicMessage } from "../../port/public-message.ts";
 import type { CallName, CallReply, CallRequest } from "../bridge/protocol.ts";
 import { SESSION_OPTIONS, SESSION_WINDOW } from "../bridge/protocol.ts";
 import { readLimited } from "../read-limited.ts";
+import { asConnection } from "./connection.ts";
 
 const MAX_REPLY_BYTES = 64 * 2 ** 20;
 const PARKED_STREAMS = 4;
@@ -21,7 +22,12 @@ const FileKind = z.enum(["file", "directory", "link", "other"]);
 const REPLIES: { [Name in CallName]: z.ZodType<CallReply<Name>> } = {
   hello: z.object({ port: z.int() }),
   spawn: z.object({ pid: z.int() }),
-  wait: z.object({ code: z.int().optional(), signal: z.string().max(16).optional() }),
+  wait: z.object({
+    code: z.int().optional(),
+    signal: z.string().max(16).optional(),
+    outOfMemory: z.boolean().optional(),
+  }),
+  memoryKills: z.int(),
   signal: z.null(),
   kill: z.null(),
   which: z.string().nullable(),
@@ -47,7 +53,7 @@ const ERROR_CODES = new Map<string | undefined, ErrorCode>([
 
 export interface Channel {
   readonly id: number;
-  readonly stream: ClientHttp2Stream;
+  readonly stream: Duplex;
 }
 
 /** The host's end of the pipe to a bridge. An agent can take the bridge over, so each reply is bounded and checked. */
@@ -91,7 +97,7 @@ export class Link {
     if (!this.open) throw new Failure("workspace_unavailable", "The workspace has stopped.");
     const id = ++this.#channels;
     const stream = this.#request(`/channel/${id}`, direction === "out");
-    return { id, stream: direction === "in" ? stream.resume() : stream };
+    return { id, stream: direction === "in" ? asConnection(stream).resume() : stream };
   }
 
   /** Hands over each connection that is made to the workspace's loopback port. */
@@ -107,7 +113,7 @@ export class Link {
             connected -= 1;
             refill();
           });
-          serve(stream);
+          serve(asConnection(stream));
           refill();
         });
       }

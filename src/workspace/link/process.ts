@@ -2,12 +2,17 @@ import { randomUUID } from "node:crypto";
 import { PassThrough, type Readable } from "node:stream";
 import { DroverError, Failure, messageOf } from "../../port/errors.ts";
 import type { ProcessExit, SpawnOptions, WorkspaceProcess } from "../../port/workspace.ts";
-import type { Container } from "../backends/backend.ts";
+import { outOfMemory } from "../backends/limits.ts";
+import type { Limits } from "../spec.ts";
 import type { Link } from "./link.ts";
 
 /** Starts a process through a container's bridge. */
-export async function spawnLinked(link: Link, container: Container, options: SpawnOptions): Promise<WorkspaceProcess> {
-  const { command, args = [], env = {}, cwd = container.paths.root } = options;
+export async function spawnLinked(
+  link: Link,
+  options: Required<SpawnOptions>,
+  container: { readonly tag: string; readonly limits?: Limits },
+): Promise<WorkspaceProcess> {
+  const { command, args, env, cwd } = options;
   const tag = `${container.tag}.${randomUUID()}`;
   const [stdin, stdout, stderr] = [link.channel("in"), link.channel("out"), link.channel("out")];
   const outputs = { stdout: endQuietly(stdout.stream), stderr: endQuietly(stderr.stream) };
@@ -19,11 +24,8 @@ export async function spawnLinked(link: Link, container: Container, options: Spa
 
   let killed = false;
   const exited = link.call("wait", { tag }).then(
-    async (exit): Promise<ProcessExit> => {
-      const suspect = !killed && (exit.signal === "SIGKILL" || exit.code === 137);
-      const failure = suspect ? await container.outOfMemory?.() : undefined;
-      return failure ? { ...exit, failure } : exit;
-    },
+    ({ outOfMemory: starved, ...exit }): ProcessExit =>
+      starved && !killed ? { ...exit, failure: outOfMemory(container.limits) } : exit,
     (error): ProcessExit => ({
       failure: error instanceof Failure ? error : new Failure("workspace_unavailable", messageOf(error)),
     }),

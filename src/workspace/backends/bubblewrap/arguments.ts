@@ -7,17 +7,23 @@ import type { System } from "./system.ts";
 /** The descriptors that bubblewrap is started with, after the usual three. */
 export const FD = { bridge: 3, seccomp: 4, info: 5, proceed: 6 } as const;
 
-export const NAMESPACES = ["user", "pid", "net", "ipc", "uts", "cgroup-try"].map((name) => `--unshare-${name}`);
+const MEMORY_EVENTS = "/opt/drover/memory-events";
+const NAMESPACES = ["user", "pid", "net", "ipc", "uts", "cgroup-try"].map((name) => `--unshare-${name}`);
 
-export interface Sandbox {
+interface Layout {
   readonly system: System;
   readonly mounts: readonly Mount[];
   /** The service is root and the workspace's owner is not, so the service writes the id maps itself. */
   readonly dropsRoot: boolean;
+  readonly memoryEvents?: string;
 }
 
-export function bubblewrapArguments({ system, mounts, dropsRoot }: Sandbox): string[] {
-  const options: BridgeOptions = { fd: FD.bridge, become: dropsRoot ? AGENT_ID : undefined };
+export function bubblewrapArguments({ system, mounts, dropsRoot, memoryEvents }: Layout): string[] {
+  const options: BridgeOptions = {
+    fd: FD.bridge,
+    become: dropsRoot ? AGENT_ID : undefined,
+    memoryEvents: [MEMORY_EVENTS],
+  };
   const identity = dropsRoot
     ? ["--userns-block-fd", FD.proceed, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
     : ["--block-fd", FD.proceed, "--uid", AGENT_ID, "--gid", AGENT_ID];
@@ -28,6 +34,7 @@ export function bubblewrapArguments({ system, mounts, dropsRoot }: Sandbox): str
     identity,
     ["--proc", "/proc", "--dev", "/dev"],
     mountArguments(system, mounts),
+    memoryEvents ? ["--ro-bind", memoryEvents, MEMORY_EVENTS] : [],
     // The kernel's settings go by the user id outside, which is root's for a directory that root owns.
     ["/proc", "/dev", "/"].flatMap((path) => ["--remount-ro", path]),
     ["--chdir", "/", "--", system.node, INSIDE.bridge, JSON.stringify(options)],
@@ -36,7 +43,12 @@ export function bubblewrapArguments({ system, mounts, dropsRoot }: Sandbox): str
     .map(String);
 }
 
-export function mountArguments(system: System, mounts: readonly Mount[]): string[] {
+/** For a run that shows whether this machine lets bubblewrap work. */
+export function trialArguments(system: System): string[] {
+  return [...NAMESPACES, "--proc", "/proc", ...mountArguments(system, system.mounts), system.node, "--version"];
+}
+
+function mountArguments(system: System, mounts: readonly Mount[]): string[] {
   return [
     // Left to itself, bubblewrap makes the parents of a mount point for their owner alone.
     ...system.links.map(({ path, to }) => ["--dir", dirname(path), "--symlink", to, path]),

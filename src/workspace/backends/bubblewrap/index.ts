@@ -1,49 +1,46 @@
-import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { dirname, join } from "node:path";
-import type { Duplex } from "node:stream";
-import { json } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
-import { z } from "zod";
-import { Failure, messageOf } from "../../../port/errors.ts";
+import { Failure } from "../../../port/errors.ts";
 import type { Platform } from "../../../port/launcher.ts";
-import { statusFields } from "../../bridge/process-tree.ts";
+import { countMemoryKills } from "../../bridge/memory.ts";
+import type { WorkspaceSpec } from "../../spec.ts";
 import type { Backend, Container, ContainerPlan } from "../backend.ts";
-import { deathOf } from "../child.ts";
 import { writeEtc } from "../etc.ts";
 import { findProgram } from "../find-program.ts";
-import { guardGit, unguarded } from "../git/guard.ts";
-import { AGENT_ID, hostPlatform, INSIDE, SYSTEM_PATH } from "../layout.ts";
+import { withGitGuard } from "../git/guard.ts";
+import type { Pin } from "../git/pins.ts";
+import { AGENT_ID, bridgeFile, hostPlatform, INSIDE, SYSTEM_PATH } from "../layout.ts";
+import { outOfMemory } from "../limits.ts";
 import { planMounts } from "../mounts.ts";
-import { isRoot, makeOwned, prepareStorage, writeReadable } from "../storage.ts";
-import { bubblewrapArguments, FD, mountArguments, NAMESPACES } from "./arguments.ts";
-import { mapIds } from "./id-map.ts";
-import { seccompFilter } from "./seccomp.ts";
+import { makeOwned, prepareStorage, type Storage, writeReadable } from "../storage.ts";
+import { trialArguments } from "./arguments.ts";
+import { createCgroup } from "./cgroup.ts";
+import { startSandbox } from "./sandbox.ts";
 import { findSystem } from "./system.ts";
 
-const SandboxInfo = z.object({ "child-pid": z.int().positive() });
-
 /** Linux namespaces around the host's own programs: no daemon and no image. */
-export const bubblewrap: Backend = {
-  isolated: true,
+export class BubblewrapBackend implements Backend {
+  readonly isolated = true;
 
   async check(): Promise<Platform> {
-    const system = findSystem();
-    const args = [...NAMESPACES, "--proc", "/proc", ...mountArguments(system, system.mounts), system.node, "--version"];
-    const trial = await execa(await findBubblewrap(), args, { env: {}, extendEnv: false, reject: false });
+    const options = { env: {}, extendEnv: false, reject: false };
+    const trial = await execa(await findBubblewrap(), trialArguments(findSystem()), options);
     if (!trial.failed) return hostPlatform;
     const remedy = "It needs user namespaces, which a container or an AppArmor rule may forbid.";
     throw new Failure("workspace_unavailable", `bubblewrap cannot run here (${trial.stderr}). ${remedy}`);
-  },
+  }
 
-  async accept({ image, limits }): Promise<void> {
+  async accept({ image, limits }: WorkspaceSpec): Promise<void> {
     if (image) throw new Failure("unsupported", 'The bubblewrap backend runs no image. Use the backend "docker".');
-    if (limits) throw new Failure("unsupported", "The bubblewrap backend enforces no limits.");
-  },
+    await (await createCgroup(limits)).remove();
+  }
 
-  start,
-};
+  async start(plan: ContainerPlan): Promise<Container> {
+    const [program, storage] = await Promise.all([findBubblewrap(), prepareStorage(plan, { dropRoot: true })]);
+    return withGitGuard(plan, storage, (pins) => run(program, plan, storage, pins));
+  }
+}
 
 async function findBubblewrap(): Promise<string> {
   if (process.platform !== "linux") throw new Failure("workspace_unavailable", "bubblewrap runs only on Linux.");
@@ -52,67 +49,35 @@ async function findBubblewrap(): Promise<string> {
   return program;
 }
 
-async function start(plan: ContainerPlan): Promise<Container> {
-  const [program, storage] = await Promise.all([findBubblewrap(), prepareStorage(plan, { dropRoot: true })]);
+async function run(program: string, plan: ContainerPlan, storage: Storage, pins: readonly Pin[]): Promise<Container> {
+  const { limits } = plan.spec;
   const system = findSystem();
+  // On disk, since a tmpfs could grow to half of the host's memory.
   const shm = { source: join(storage.scratch, "shm"), target: "/dev/shm", writable: true };
+  const bridge = { source: bridgeFile(), target: INSIDE.bridge };
   const [etc] = await Promise.all([
     writeEtc(storage.system, { uid: AGENT_ID, gid: AGENT_ID }, system.shell),
     makeOwned(shm.source, storage.owner),
   ]);
-  const git = plan.spec.directory ? await guardGit(storage) : unguarded;
-  const mounts = await planMounts({ plan, storage, pins: git.pins, system: [...system.mounts, ...etc, shm] });
-  const dropsRoot = isRoot() && storage.owner.uid !== 0;
-
-  // Bubblewrap's first process keeps the environment that it was given, where the agent can read it.
-  const child = spawn(program, bubblewrapArguments({ system, mounts, dropsRoot }), {
-    env: {},
-    cwd: "/",
-    detached: true,
-    stdio: ["ignore", "ignore", "pipe", "pipe", "pipe", "pipe", "pipe"],
-  });
-  const death = deathOf(child);
-  const pipe = (fd: number): Duplex => child.stdio[fd] as Duplex;
-  pipe(FD.seccomp).end(seccompFilter(hostPlatform.arch));
-
+  const mounts = await planMounts({ plan, storage, pins, system: [...system.mounts, ...etc, shm, bridge] });
+  const cgroup = await createCgroup(limits);
+  const sandbox = startSandbox({ program, system, mounts, owner: storage.owner, cgroup });
   let stopReason: Failure | undefined;
-  const init = json(pipe(FD.info)).then(
-    (info) => SandboxInfo.parse(info)["child-pid"],
-    () => undefined,
-  );
-  const stop = (reason?: Failure): void => {
-    stopReason ??= reason;
-    // The namespace ends with its first process. While bubblewrap runs, that id is still this process's.
-    void init
-      .then((pid) => pid && child.exitCode === null && child.signalCode === null && process.kill(pid, "SIGKILL"))
-      .catch(() => {});
-    if (reason) void init.then(() => child.kill("SIGKILL"));
-  };
-  void git.breached.then(stop);
-  void init
-    .then(async (pid) => {
-      if (pid && dropsRoot) await mapIds(pid, storage.owner);
-      pipe(FD.proceed).end("\n");
-    })
-    .catch((error) => stop(new Failure("workspace_unavailable", `Cannot set the workspace up: ${messageOf(error)}`)));
-
   return {
-    pipe: pipe(FD.bridge),
+    pipe: sandbox.pipe,
     tag: randomUUID(),
     platform: hostPlatform,
     paths: INSIDE,
     env: { PATH: `${dirname(system.node)}:${SYSTEM_PATH}`, SHELL: system.shell, USER: "agent" },
-    ended: death.then(async (failure) => {
-      await processGone(await init);
-      await git.release();
-      return stopReason ?? failure;
+    ended: sandbox.ended.then(async (death) => {
+      const starved = cgroup.memoryEvents && countMemoryKills([cgroup.memoryEvents]) > 0;
+      await cgroup.remove();
+      return stopReason ?? (starved ? outOfMemory(limits) : death);
     }),
-    stop,
+    stop(reason): void {
+      stopReason ??= reason;
+      sandbox.kill();
+    },
     publish: (path, content) => writeReadable(join(storage.published, path), content),
   };
-}
-
-/** The first process of a PID namespace becomes a zombie only after all the others have gone. */
-async function processGone(pid: number | undefined): Promise<void> {
-  while (pid && !["", "Z"].includes(statusFields(pid)[0] ?? "")) await sleep(2);
 }

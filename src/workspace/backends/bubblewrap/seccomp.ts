@@ -37,9 +37,9 @@ export function seccompFilter(arch: Platform["arch"]): Buffer {
 function compile({ numbers, error, when }: Rule, arch: Platform["arch"]): Instruction[] {
   const number = numbers[arch];
   if (number === undefined) return [];
-  const body: Instruction[] = when
-    ? [[LOAD, 0, 0, ARGUMENTS + 8 * when.argument], [IF_ANY_BIT, 0, 1, when.anyBit], fail(error), [RETURN, 0, 0, ALLOW]]
-    : [fail(error)];
+  if (!when) return [[IF_EQUAL, 0, 1, number], fail(error)];
+  const test: Instruction = "equals" in when ? [IF_EQUAL, 0, 1, when.equals] : [IF_ANY_BIT, 0, 1, when.anyBit];
+  const body: Instruction[] = [[LOAD, 0, 0, ARGUMENTS + 8 * when.argument], test, fail(error), [RETURN, 0, 0, ALLOW]];
   return [[IF_EQUAL, 0, body.length, number], ...body];
 }
 

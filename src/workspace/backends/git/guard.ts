@@ -3,25 +3,38 @@ import { lchown, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { deferred } from "../../../port/deferred.ts";
 import { Failure } from "../../../port/errors.ts";
+import type { Container, ContainerPlan } from "../backend.ts";
 import type { Storage } from "../storage.ts";
 import { type Pin, surveyGit } from "./pins.ts";
 
-/** Keeps an agent from planting anything that the user's own git would run. */
-export interface GitGuard {
+interface GitGuard {
   readonly pins: readonly Pin[];
-  /** Resolves if the pins no longer suffice. The container must then end at once. */
+  /** Resolves if the pins no longer suffice. */
   readonly breached: Promise<Failure>;
-  /** Call when the container is gone. */
   release(): Promise<void>;
 }
-
-/** For a project that Drover keeps itself, where no git runs on the host. */
-export const unguarded: GitGuard = { pins: [], breached: new Promise(() => {}), release: async () => {} };
 
 /** How many running workspaces each directory has. The last one to stop removes the placeholder. */
 const users = new Map<string, number>();
 
-export async function guardGit({ root, owner }: Storage): Promise<GitGuard> {
+/** Starts a container in which an agent cannot change the hooks or the configuration that the user's own git runs. */
+export async function withGitGuard(
+  plan: ContainerPlan,
+  storage: Storage,
+  start: (pins: readonly Pin[]) => Promise<Container>,
+): Promise<Container> {
+  // No git runs on the host in a project that Drover keeps itself.
+  if (plan.spec.directory === undefined) return start([]);
+  const guard = await guardGit(storage);
+  const container = await start(guard.pins).catch(async (error) => {
+    await guard.release();
+    throw error;
+  });
+  void guard.breached.then(container.stop);
+  return { ...container, ended: container.ended.finally(guard.release) };
+}
+
+async function guardGit({ root, owner }: Storage): Promise<GitGuard> {
   const dotGit = join(root, ".git");
   const watchers: FSWatcher[] = [];
   const forbidden: string[] = [];
@@ -57,17 +70,18 @@ export async function guardGit({ root, owner }: Storage): Promise<GitGuard> {
 }
 
 function onReplaced(path: string, listener: () => void): FSWatcher {
-  const identify = (): bigint | undefined => {
-    let inode: bigint | undefined;
-    succeeds(() => {
-      inode = lstatSync(path, { bigint: true }).ino;
-    });
-    return inode;
-  };
-  const before = identify();
+  const before = inodeOf(path);
   return watch(dirname(path), { persistent: false }, (_event, name) => {
-    if (name === basename(path) && identify() !== before) listener();
+    if (name === basename(path) && inodeOf(path) !== before) listener();
   }).on("error", listener);
+}
+
+function inodeOf(path: string): bigint | undefined {
+  try {
+    return lstatSync(path, { bigint: true }).ino;
+  } catch {
+    return undefined;
+  }
 }
 
 function succeeds(action: () => void): boolean {

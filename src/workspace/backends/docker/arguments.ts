@@ -1,0 +1,54 @@
+import type { Limits } from "../../spec.ts";
+import type { Mount } from "../mounts.ts";
+
+export interface RunOptions {
+  readonly name: string;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly user: readonly string[];
+  readonly seccompFile: string;
+  readonly limits: Limits;
+  readonly mounts: readonly Mount[];
+  readonly image: string;
+  readonly command: readonly string[];
+}
+
+/** Both clients hand these on unless told otherwise, and a proxy's URL may hold a password. */
+const PROXY_VARIABLES = ["http", "https", "ftp", "all", "no"].flatMap((name) => [
+  `${name}_proxy`,
+  `${name.toUpperCase()}_PROXY`,
+]);
+
+export function runArguments({
+  name,
+  labels,
+  user,
+  seccompFile,
+  limits,
+  mounts,
+  image,
+  command,
+}: RunOptions): string[] {
+  const { memoryMb, processes, cpus } = limits;
+  const [entrypoint, ...args] = command;
+  return [
+    ["run", "--rm", "--interactive", "--init", "--pull=never", "--no-healthcheck", `--name=${name}`],
+    // The bridge's output holds every prompt and file, which the engine would otherwise keep.
+    ["--log-driver=none"],
+    ["--network=none", "--hostname=workspace", "--workdir=/", "--read-only", "--cap-drop=ALL", ...user],
+    // With SELinux's labels on, the user's directory would have to be relabelled.
+    ["no-new-privileges", "label=disable", `seccomp=${seccompFile}`].map((option) => `--security-opt=${option}`),
+    Object.entries(labels).map(([key, value]) => `--label=${key}=${value}`),
+    [...PROXY_VARIABLES, "NODE_OPTIONS"].map((variable) => `--env=${variable}=`),
+    memoryMb ? [`--memory=${memoryMb}m`, `--memory-swap=${memoryMb}m`] : [],
+    processes ? [`--pids-limit=${processes}`] : [],
+    cpus ? [`--cpus=${cpus}`] : [],
+    mounts.map(mountArgument),
+    [`--entrypoint=${entrypoint}`, image, ...args],
+  ].flat();
+}
+
+/** The value is a line of CSV, so a path with a comma in it must be quoted. */
+function mountArgument({ source, target, writable }: Mount): string {
+  const fields = ["type=bind", `source=${source}`, `target=${target}`, ...(writable ? [] : ["readonly"])];
+  return `--mount=${fields.map((field) => `"${field.replaceAll('"', '""')}"`).join(",")}`;
+}

@@ -1,0 +1,3 @@
+import { PARTS, workspaceSuite } from "./suite/index.ts";
+
+workspaceSuite("host", { backend: "host" }, { parts: [PARTS.processesAndFiles, PARTS.lifetime] });
