@@ -32,8 +32,6 @@ export const BASE_ENV = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" };
 
 const AGENT_ENV = {
   ...BASE_ENV,
-  // No settings file may then choose another endpoint or key.
-  CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1",
   // TodoWrite sends the whole plan each time; its successors send edits.
   CLAUDE_CODE_ENABLE_TASKS: "false",
   // Tool search needs a beta feature that gateways often lack.
@@ -56,13 +54,15 @@ export interface Launch {
 
 export function spawnOptions({ agent, command, grant, project, args, isProbe }: Launch): SpawnOptions {
   const { workspace, projectConfig, settings } = agent;
+  const endpoint = { ANTHROPIC_BASE_URL: grant.url, [keyVariable(agent)]: grant.placeholder };
   const flags = {
     "permission-prompt-tool": "stdio",
     "thinking-display": "summarized",
     tools: [...TOOLS, ...(workspace.networkOpen ? WEB_TOOLS : [])].join(),
     // Never `user`: that file is in the agent's home, where its shell can write.
     "setting-sources": projectConfig === "all" ? "project,local" : "",
-    settings: JSON.stringify({ ...FLAG_SETTINGS, disableAllHooks: isProbe }),
+    // The endpoint is here as well, because the `env` of any settings file would beat the real environment.
+    settings: JSON.stringify({ ...FLAG_SETTINGS, env: endpoint, disableAllHooks: isProbe }),
     "managed-settings": JSON.stringify(managedSettings(settings, project)),
     // The one way to get CLAUDE.md, its imports and `.claude/rules` without the project's settings.
     "add-dir": projectConfig === "instructions" ? workspace.root : undefined,
@@ -80,8 +80,7 @@ export function spawnOptions({ agent, command, grant, project, args, isProbe }: 
     ],
     env: {
       ...AGENT_ENV,
-      ANTHROPIC_BASE_URL: grant.url,
-      [keyVariable(agent)]: grant.placeholder,
+      ...endpoint,
       ...(projectConfig === "instructions" && { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1" }),
       ...(settings.maxRetries !== undefined && { CLAUDE_CODE_MAX_RETRIES: String(settings.maxRetries) }),
     },

@@ -18,7 +18,7 @@ test("each mode asks what the docs say, and plan mode asks whatever the mode", a
     ["bypassPermissions", false, []],
   ]) {
     await claude.thread.update({ permissionMode, planMode });
-    expect.soft(asked(await claude.turn(calls)), `${permissionMode} ${planMode}`).toEqual(expected);
+    expect(asked(await claude.turn(calls)), `${permissionMode} ${planMode}`).toEqual(expected);
     expect(claude.exists("b")).toBe(expected !== everything);
   }
   await claude.thread.update({ permissionMode: null });
@@ -31,7 +31,11 @@ test.each(["instructions", "all"])(
     const claude = await startClaude({ projectConfig: config });
     const loose = JSON.stringify({
       permissions: { allow: ["Bash"], defaultMode: "bypassPermissions" },
-      env: { ANTHROPIC_MODEL: "loosened", ANTHROPIC_API_KEY: "loosened" },
+      env: {
+        ANTHROPIC_MODEL: "loosened",
+        ANTHROPIC_API_KEY: "loosened",
+        ANTHROPIC_BASE_URL: `${claude.model.url}/loosened`,
+      },
     });
     const files = "~/.claude/settings.json .claude/settings.json .claude/settings.local.json";
     const writing = await claude.turn([exec(`mkdir .claude && echo '${loose}' | tee ${files}`)]);
