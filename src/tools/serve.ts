@@ -30,7 +30,8 @@ export function serveTools(tools: readonly Tool[], options: ServeToolsOptions): 
   });
   return async (request, response) => {
     const given = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "";
-    if (timingSafeEqual(digest(given), expected)) await endpoint.handle(request, response, request.body);
+    const body = request.readableEnded ? request.body : undefined;
+    if (timingSafeEqual(digest(given), expected)) await endpoint.handle(request, response, body);
     else response.writeHead(401, { "www-authenticate": "Bearer" }).end();
   };
 }

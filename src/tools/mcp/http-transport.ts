@@ -32,6 +32,7 @@ export class HttpTransport implements Transport {
   /** Each of our own requests has a random id, so that only the client that was asked can answer, on this instance. */
   readonly #asked = new Map<RequestId, { readonly id: RequestId; readonly during: RequestId }>();
   #lastId = 0;
+  #closed = false;
 
   async start(): Promise<void> {}
 
@@ -40,6 +41,7 @@ export class HttpTransport implements Transport {
     if (request.method !== "POST") return void response.writeHead(405, { allow: "POST" }).end();
     const json = body ?? (await readJson(request, response));
     if (response.writableEnded || response.destroyed) return;
+    if (this.#closed) return void response.writeHead(404).end();
     const message = JSONRPCMessageSchema.safeParse(json).data;
     if (!message) return refuse(response, 400, "Expected one JSON-RPC message.");
 
@@ -77,6 +79,7 @@ export class HttpTransport implements Transport {
   }
 
   async close(): Promise<void> {
+    this.#closed = true;
     for (const ownId of this.#exchanges.keys()) this.#cancel(ownId);
     this.onclose?.();
   }
