@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { withDeadline } from "../port/abort.ts";
 import type { BrokerGrant, BrokerSpec } from "../port/broker.ts";
 import { deferred } from "../port/deferred.ts";
@@ -47,6 +48,8 @@ export class Scope implements ProcessScope {
 
   constructor(options: ScopeOptions) {
     this.#options = options;
+    // Every thread of a shared process may listen.
+    setMaxListeners(0, this.signal);
   }
 
   /** False a little before `signal` aborts, while the last output of a CLI that exited is handled. */

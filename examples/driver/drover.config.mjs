@@ -1,0 +1,3 @@
+import { toy } from "./driver.mjs";
+
+export default { drivers: [toy] };
