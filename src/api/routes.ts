@@ -14,6 +14,13 @@ export const ROUTES = {
   getCredential: "GET /v1/credentials/:id",
   updateCredential: "PATCH /v1/credentials/:id",
   deleteCredential: "DELETE /v1/credentials/:id",
+  startLogin: "POST /v1/credentials/:id/login",
+  getLogin: "GET /v1/credentials/:id/login",
+  submitLoginCode: "POST /v1/credentials/:id/login/code",
+  cancelLogin: "DELETE /v1/credentials/:id/login",
+  getAccount: "GET /v1/credentials/:id/account",
+  getQuota: "GET /v1/credentials/:id/quota",
+  signOut: "POST /v1/credentials/:id/sign-out",
 
   createAgent: "POST /v1/agents",
   listAgents: "GET /v1/agents",

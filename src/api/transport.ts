@@ -1,5 +1,8 @@
 import type { CallName, FeedName, Input, Output } from "./operations/index.ts";
 
+/** How long a handle lets one request wait: short enough for a proxy to leave it open. */
+export const WAIT_SECONDS = 25;
+
 export interface RequestOptions {
   /** Stops waiting. It does not stop a turn: `interrupt` does. */
   readonly signal?: AbortSignal;

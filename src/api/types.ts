@@ -8,6 +8,7 @@ export type { EventOf, Notice, StopReason, StoredEvent, StreamEvent } from "../p
 export type { Message, MessagePart } from "../port/messages.ts";
 export type { Usage } from "../port/usage.ts";
 export type { Page } from "../resources/common.ts";
+export type { Login } from "../resources/credential.ts";
 export type { DecisionRecord } from "../resources/decision.ts";
 export type { ModelCatalog, RuntimeRecord } from "../resources/runtime.ts";
 export type { Controls } from "../resources/thread.ts";

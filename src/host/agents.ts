@@ -15,6 +15,8 @@ import type { Guards } from "./guards.ts";
 import { newId } from "./ids.ts";
 import { checkMode } from "./modes.ts";
 import { presentResource, splitLabelPatch, splitLabels } from "./resource-rows.ts";
+import { type AgentScope, loadAgentScope } from "./scope.ts";
+import { checkFit, type Secrets } from "./secrets.ts";
 import type { Standby } from "./standby.ts";
 import type { Threads } from "./threads.ts";
 import type { Workspaces } from "./workspaces.ts";
@@ -29,6 +31,7 @@ export interface AgentServices {
   readonly workspaces: Workspaces;
   readonly credentials: Credentials;
   readonly threads: Threads;
+  readonly secrets: Secrets;
   readonly standby: Standby;
   readonly allowUnisolated: boolean;
 }
@@ -74,12 +77,13 @@ export class Agents {
 
   /** In force from each thread's next turn. */
   async update(patch: AgentPatch): Promise<AgentRecord> {
-    const { store, supervisor, standby } = this.#services;
+    const { store, standby } = this.#services;
     const { credentialId, apiKey, mcpServers, ...fields } = patch;
     const [labels, rest] = splitLabelPatch(fields);
     const [configPatch, settingsPatch] = splitConfig(rest);
     const changesCredential = credentialId !== undefined || apiKey !== undefined;
 
+    const before = await loadAgentScope(store, patch.id);
     await store.transaction(async (tx) => {
       const agent = await tx.agents.lock(patch.id);
       const changed = {
@@ -98,21 +102,26 @@ export class Agents {
       await dropUnusedInlineCredential(tx, agent);
     });
     await standby.drop(patch.id);
-    if (changesCredential) await supervisor.close(({ agentId }) => agentId === patch.id);
+    if (changesCredential) await this.#takeCredentialFrom(before);
     return this.get(patch.id);
   }
 
   /** Its threads go with it. Its workspace stays, because the files in it may be all that was wanted. */
   async delete(id: string): Promise<void> {
-    const { store, supervisor, threads, standby } = this.#services;
-    const agent = await store.agents.get(id);
+    const { store, threads, standby } = this.#services;
+    const scope = await loadAgentScope(store, id);
     for (const thread of await store.threads.all({ agentId: id })) await threads.delete(thread.id);
     await store.transaction(async (tx) => {
       await tx.agents.delete({ id });
-      await dropUnusedInlineCredential(tx, agent);
+      await dropUnusedInlineCredential(tx, scope.agent);
     });
     await standby.drop(id);
-    await supervisor.close(({ agentId }) => agentId === id);
+    await this.#takeCredentialFrom(scope);
+  }
+
+  async #takeCredentialFrom({ agent, credential }: AgentScope): Promise<void> {
+    await this.#services.supervisor.close(({ agentId }) => agentId === agent.id);
+    if (credential) await this.#services.secrets.withdraw(credential, agent);
   }
 
   #check({ runtime, config, settings }: Pick<AgentRow, "runtime" | "config" | "settings">): void {
@@ -127,11 +136,14 @@ export class Agents {
 
   async #credentialId(
     tx: Queries,
-    { id, owner }: Pick<AgentRow, "id" | "owner">,
+    { id, owner, runtime }: Pick<AgentRow, "id" | "owner" | "runtime">,
     { credentialId, apiKey }: Patch<{ credentialId: string; apiKey: string }>,
   ): Promise<string | null | undefined> {
     if (credentialId && apiKey) throw new DroverError("invalid_request", "Give apiKey or credentialId, not both.");
-    if (credentialId) return (await tx.credentials.get(credentialId)).id;
+    if (credentialId) {
+      checkFit(await tx.credentials.get(credentialId), runtime);
+      return credentialId;
+    }
     if (apiKey)
       return (await tx.credentials.insert({ ...this.#services.credentials.draft({ apiKey, owner }), inlineFor: id }))
         .id;

@@ -1,7 +1,6 @@
 import type { AgentContext, ThreadContext } from "../port/context.ts";
 import type { Driver } from "../port/driver.ts";
-import { Failure, hasCode } from "../port/errors.ts";
-import { DependencyMissing, type LauncherResolver } from "../port/launcher.ts";
+import { Failure } from "../port/errors.ts";
 import type { Logger } from "../port/log.ts";
 import type { Registry } from "../port/registry.ts";
 import { requireContainer } from "../port/workspace.ts";
@@ -10,6 +9,7 @@ import type { TurnRequest } from "../resources/turn.ts";
 import type { WorkspaceRow } from "../store/tables.ts";
 import type { Installer } from "../workspace/installer.ts";
 import type { RunningWorkspace, WorkspaceManager } from "../workspace/manager.ts";
+import { launchersOf } from "./launchers.ts";
 import type { AgentScope, ThreadScope } from "./scope.ts";
 import type { Secrets } from "./secrets.ts";
 
@@ -36,9 +36,10 @@ export async function openAgent(services: ContextServices, scope: AgentScope): P
 
   const workspace = await openWorkspace(containers, scope.workspace);
   if (!services.allowUnisolated) requireContainer(workspace, driver.runtime);
-  const launchers = services.installMissing ? installing(workspace.launchers, services.installer) : workspace.launchers;
+  const launchers = launchersOf(workspace, services);
   const launcher = driver.caps.dependency && (await launchers.resolve(driver.caps.dependency));
   const home = await workspace.home(agent.id);
+  await secrets.expose(credential, { workspace, home });
   const fingerprint = [credential?.id, credential?.revision, baseUrl, projectConfig, agent.settings, launcher?.path];
 
   return {
@@ -46,7 +47,7 @@ export async function openAgent(services: ContextServices, scope: AgentScope): P
     settings: driver.settings?.parse(agent.settings),
     workspace,
     home,
-    credential: credential && (await secrets.view(credential)),
+    credential: credential && secrets.view(credential),
     baseUrl,
     instructions,
     projectConfig,
@@ -58,7 +59,11 @@ export async function openAgent(services: ContextServices, scope: AgentScope): P
       home,
       fingerprint: JSON.stringify(fingerprint),
       grant: (spec, active) =>
-        workspace.grant(spec, { active, secret: async (options) => credential && secrets.reveal(credential, options) }),
+        workspace.grant(spec, {
+          active,
+          secret: async (options: { refresh: boolean; refused?: string }) =>
+            credential && secrets.reveal(credential, options.refused),
+        }),
     }),
   };
 }
@@ -81,18 +86,5 @@ export function resolveChoices(driver: Driver, { agent, thread }: ThreadScope, r
     effort: request.effort ?? thread.settings.effort ?? agent.config.effort,
     permissionMode: thread.settings.permissionMode ?? agent.config.permissionMode ?? menu?.defaultId,
     planMode: thread.settings.planMode ?? false,
-  };
-}
-
-/** A missing CLI starts its own install. The caller is told which task to follow, and does not wait for a download. */
-function installing(launchers: LauncherResolver, installer: Installer): LauncherResolver {
-  return {
-    observeVersion: (dependency, version) => launchers.observeVersion(dependency, version),
-    resolve: (dependency) =>
-      launchers.resolve(dependency).catch((error: unknown) => {
-        throw hasCode(error, "dependency_missing")
-          ? new DependencyMissing(dependency, installer.install(dependency).id)
-          : error;
-      }),
   };
 }

@@ -1,6 +1,6 @@
 import { Failure } from "../port/errors.ts";
 import type { Supervisor } from "../process/supervisor.ts";
-import type { Page } from "../resources/common.ts";
+import type { Page, Patch } from "../resources/common.ts";
 import type { CredentialPatch, CredentialQuery, CredentialRecord, NewCredential } from "../resources/credential.ts";
 import type { Queries, Store } from "../store/store.ts";
 import type { NewRow } from "../store/table.ts";
@@ -8,11 +8,13 @@ import type { CredentialRow } from "../store/tables.ts";
 import type { Vault } from "../store/vault.ts";
 import { newId } from "./ids.ts";
 import { presentResource, splitLabelPatch, splitLabels } from "./resource-rows.ts";
+import type { Secrets } from "./secrets.ts";
 
 export interface CredentialServices {
   readonly store: Store;
   readonly vault: Vault;
   readonly supervisor: Supervisor;
+  readonly secrets: Secrets;
 }
 
 export class Credentials {
@@ -24,12 +26,18 @@ export class Credentials {
 
   /** A new credential's row, unsaved. */
   draft(input: NewCredential): NewRow<CredentialRow> {
-    const [labels, { apiKey }] = splitLabels(input);
-    return { id: newId("crd"), ...labels, kind: "api_key", secret: this.#services.vault.seal(apiKey), revision: 1 };
-  }
-
-  async create(input: NewCredential): Promise<CredentialRecord> {
-    return present(await this.#services.store.credentials.insert(this.draft(input)));
+    const { vault } = this.#services;
+    const [labels, { apiKey, runtime, token, settings, exposeToAgents }] = splitLabels(input);
+    const row = { id: newId("crd"), ...labels, revision: 1 };
+    if (apiKey) return { ...row, kind: "api_key", status: "ready", secret: vault.seal(apiKey) };
+    const signIn = {
+      ...row,
+      kind: "sign_in",
+      runtime,
+      settings,
+      exposure: exposeToAgents ? "agents" : undefined,
+    } as const;
+    return token ? { ...signIn, status: "ready", secret: vault.seal(token) } : { ...signIn, status: "signed_out" };
   }
 
   async get(id: string): Promise<CredentialRecord> {
@@ -44,34 +52,39 @@ export class Credentials {
     const { store, vault } = this.#services;
     const [labels, { apiKey }] = splitLabelPatch(patch);
     if (apiKey === undefined) await store.credentials.update(patch.id, labels);
-    else {
-      await this.#replace(patch.id, (tx, { revision }) =>
-        tx.credentials.update(patch.id, {
-          ...labels,
-          kind: "api_key",
-          secret: vault.seal(apiKey),
-          revision: revision + 1,
-        }),
-      );
-    }
+    else if ((await store.credentials.get(patch.id)).kind === "api_key") {
+      await this.replace(patch.id, { ...labels, secret: vault.seal(apiKey) });
+    } else throw new Failure("credential_incompatible", "This credential is a sign-in, and takes no apiKey.");
     return this.get(patch.id);
   }
 
   /** Agents that name it stay, and fail with `credential_missing` until they are given another. */
   delete(id: string): Promise<void> {
-    return this.#replace(id, (tx) => tx.credentials.delete({ id }));
+    return this.#whileUnused(id, (tx) => tx.credentials.delete({ id }));
   }
 
-  /** Refused while a turn runs on the credential. Afterwards no process holds the old one. */
-  async #replace(id: string, change: (tx: Queries, current: CredentialRow) => Promise<unknown>): Promise<void> {
-    const agentIds = await this.#services.store.transaction(async (tx) => {
+  /** Makes it another credential under the same id. */
+  replace(id: string, changes: Patch<CredentialRow>): Promise<void> {
+    return this.#whileUnused(id, (tx, { revision }) =>
+      tx.credentials.update(id, { ...changes, revision: revision + 1 }),
+    );
+  }
+
+  /** Refused while a turn runs on the credential. Afterwards no process and no agent's home holds the old one. */
+  async #whileUnused(id: string, change: (tx: Queries, current: CredentialRow) => Promise<unknown>): Promise<void> {
+    const { store, supervisor, secrets } = this.#services;
+    const [old, agents] = await store.transaction(async (tx) => {
       const current = await tx.credentials.lock(id);
-      const users = (await tx.agents.all({ credentialId: id })).map((agent) => agent.id);
-      await refuseWhileRunning(tx, users);
+      const users = await tx.agents.all({ credentialId: id });
+      await refuseWhileRunning(
+        tx,
+        users.map((agent) => agent.id),
+      );
       await change(tx, current);
-      return new Set(users);
+      return [current, users] as const;
     });
-    await this.#services.supervisor.close(({ agentId }) => agentIds.has(agentId));
+    await supervisor.close(({ agentId }) => agents.some((agent) => agent.id === agentId));
+    for (const agent of agents) await secrets.withdraw(old, agent);
   }
 }
 
@@ -84,5 +97,6 @@ export async function refuseWhileRunning(tx: Queries, agentIds: readonly string[
 }
 
 function present(row: CredentialRow): CredentialRecord {
-  return { ...presentResource(row), kind: row.kind };
+  const { kind, status, runtime, login } = row;
+  return { ...presentResource(row), kind, status, runtime, login };
 }

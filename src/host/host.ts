@@ -14,6 +14,8 @@ import { ToolGateway } from "../tools/gateway.ts";
 import { DEFAULT_OUTPUT_LIMIT } from "../turn/output-limit.ts";
 import { Installer } from "../workspace/installer.ts";
 import { WorkspaceManager } from "../workspace/manager.ts";
+import { AccountRooms } from "./account-rooms.ts";
+import { Accounts } from "./accounts.ts";
 import { Admission } from "./admission.ts";
 import { Agents } from "./agents.ts";
 import { ThreadControls } from "./controls.ts";
@@ -41,6 +43,7 @@ import { Workspaces } from "./workspaces.ts";
 export interface Host {
   readonly workspaces: Workspaces;
   readonly credentials: Credentials;
+  readonly accounts: Accounts;
   readonly agents: Agents;
   readonly threads: Threads;
   readonly admission: Admission;
@@ -75,16 +78,17 @@ export async function openHost(options: HostOptions): Promise<Host> {
 
   const wakeups = new Wakeups();
   const installer = new Installer({ cacheDir, log });
-  const base = {
+  const infrastructure = {
     ...{ store, vault, registry, gateway, installer, wakeups, log, outputLimit, allowUnisolated, installMissing },
     timeouts,
     events: new EventLog({ store, wakeups, log }),
     containers: new WorkspaceManager({ dataDir, installer, log, allowUnisolated }),
     supervisor: new Supervisor({ log, ...options.processes }),
     guards: new Guards(options.guards ?? {}),
-    secrets: new Secrets({ vault }),
     gates: new Gates(),
   };
+  const accountRooms = new AccountRooms(infrastructure);
+  const base = { ...infrastructure, accountRooms, secrets: new Secrets({ ...infrastructure, accountRooms }) };
   const runner: Runner = new Runner({
     ...base,
     perform: (run) => performTurn(sessions, run),
@@ -93,9 +97,11 @@ export async function openHost(options: HostOptions): Promise<Host> {
   const mounts = new Mounts({ ...base, activeRun: (threadId) => runner.active(threadId) });
   const sessions = { ...base, runner, mounts } satisfies PerformServices;
   const standby = new Standby(sessions);
+  const credentials = new Credentials(sessions);
   const parts = {
     workspaces: new Workspaces(sessions),
-    credentials: new Credentials(sessions),
+    credentials,
+    accounts: new Accounts({ ...sessions, credentials }),
     threads: new Threads({ ...sessions, standby }),
     admission: new Admission(sessions),
     turns: new Turns(sessions),
@@ -109,7 +115,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
   const close = async (): Promise<void> => {
     base.events.stopInsisting();
     await runner.close();
-    await standby.close();
+    await Promise.all([standby.close(), parts.accounts.logins.close()]);
     await base.supervisor.close();
     await Promise.all([base.containers.close(), gateway.close(), installer.close()]);
     await base.events.flushed();
@@ -119,6 +125,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
   };
 
   await parts.idempotency.recover();
+  await parts.accounts.logins.recover();
   await recover(sessions);
   return {
     ...parts,

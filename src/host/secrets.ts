@@ -1,39 +1,123 @@
 import type { CredentialView } from "../port/context.ts";
 import type { Driver } from "../port/driver.ts";
-import { Failure } from "../port/errors.ts";
-import type { CredentialRow } from "../store/tables.ts";
+import { Failure, hasCode } from "../port/errors.ts";
+import type { Registry } from "../port/registry.ts";
+import type { Store } from "../store/store.ts";
+import type { AgentRow, CredentialRow, SignIn } from "../store/tables.ts";
 import type { Vault } from "../store/vault.ts";
+import type { WorkspaceManager } from "../workspace/manager.ts";
+import type { AccountRooms } from "./account-rooms.ts";
+import { type Home, removeLoginFiles, restoreLoginFiles } from "./login-files.ts";
 import type { AgentScope } from "./scope.ts";
+
+const RENEWAL_MS = 60_000;
+
+export interface SecretServices {
+  readonly store: Store;
+  readonly vault: Vault;
+  readonly registry: Registry;
+  readonly containers: WorkspaceManager;
+  readonly accountRooms: AccountRooms;
+}
 
 /** The one way from a stored credential to its secret. */
 export class Secrets {
-  readonly #vault: Vault;
+  readonly #services: SecretServices;
 
-  constructor({ vault }: { vault: Vault }) {
-    this.#vault = vault;
+  constructor(services: SecretServices) {
+    this.#services = services;
   }
 
   /** Refuses an agent that lacks the credential it needs, before any process starts. */
   check({ agent, credential }: AgentScope, driver: Driver): void {
-    if (agent.credentialId && !credential) {
+    if (credential) checkUsable(credential);
+    else if (agent.credentialId) {
       throw new Failure(
         "credential_missing",
         `The agent's credential "${agent.credentialId}" was deleted. Give it another.`,
       );
-    }
-    if (!credential && driver.caps.needsCredential && !agent.config.baseUrl) {
-      throw new Failure("credential_missing", `The ${driver.runtime} runtime needs an apiKey or a credentialId.`);
+    } else if (driver.caps.needsCredential && !agent.config.baseUrl) {
+      throw new Failure(
+        "credential_missing",
+        `The ${driver.runtime} runtime needs an API key or a sign-in, and the agent has neither.`,
+      );
     }
   }
 
-  /** Fails at once for a credential that cannot be used, rather than at the first model call. */
-  async view(credential: CredentialRow): Promise<CredentialView> {
-    const secret = await this.reveal(credential, { refresh: false });
-    return { kind: credential.kind, reveal: async () => secret };
+  /** Decrypts now, so that a wrong encryption key fails the turn at once and by name. */
+  view(credential: CredentialRow): CredentialView {
+    const { vault } = this.#services;
+    if (credential.secret) vault.open(credential.secret);
+    const claims = credential.signIn && vault.open(credential.signIn).claims;
+    return { kind: credential.kind, claims, reveal: async () => (await this.reveal(credential)) ?? "" };
   }
 
-  async reveal(credential: CredentialRow, _options: { refresh: boolean }): Promise<string> {
-    if (credential.secret) return this.#vault.open(credential.secret);
-    throw new Failure("credential_revoked", `The credential "${credential.id}" was signed out.`);
+  /** The key, or the sign-in's current token. It is renewed if it is about to expire, or is the one that was `refused`. */
+  async reveal(credential: CredentialRow, refused?: string): Promise<string | undefined> {
+    const { store, vault, accountRooms } = this.#services;
+    if (credential.secret) return vault.open(credential.secret);
+    const isStale = ({ accessToken, renewAt }: SignIn): boolean =>
+      accessToken !== undefined && (accessToken === refused || Date.parse(renewAt ?? "") <= Date.now());
+    const current = this.#signInOf(await store.credentials.get(credential.id));
+    if (!isStale(current)) return current.accessToken;
+    return accountRooms.exclusively(credential.id, async (row) => {
+      // Whoever waited here finds the token that the first one got.
+      if (isStale(this.#signInOf(row))) await this.#renew(row);
+      return this.#signInOf(await store.credentials.get(row.id)).accessToken;
+    });
   }
+
+  /** Copies a sign-in into an agent's home, if its user opted in to that. */
+  async expose(credential: CredentialRow | undefined, into: Home): Promise<void> {
+    if (credential?.exposure) await restoreLoginFiles(into, this.#signInOf(credential).files);
+  }
+
+  /** Takes back what `expose` gave. */
+  async withdraw({ exposure, signIn }: CredentialRow, agent: AgentRow): Promise<void> {
+    const { store, vault, containers } = this.#services;
+    if (!exposure || !signIn) return;
+    const { id, spec, removedAt } = await store.workspaces.get(agent.workspaceId);
+    if (removedAt) return;
+    const workspace = await containers.open(id, spec);
+    await removeLoginFiles({ workspace, home: await workspace.home(agent.id) }, Object.keys(vault.open(signIn).files));
+  }
+
+  async #renew(credential: CredentialRow): Promise<void> {
+    const { store, registry, accountRooms } = this.#services;
+    const login = registry.require(credential.runtime ?? "", "login");
+    try {
+      // No caller's signal: a renewal that is cut short may lose the only valid refresh token.
+      await accountRooms.visit(credential, async (agent) =>
+        login.token?.(agent, { refresh: true, signal: AbortSignal.timeout(RENEWAL_MS) }),
+      );
+    } catch (error) {
+      if (!hasCode(error, "auth_required")) throw error;
+      await store.credentials.update(
+        credential.id,
+        { status: "revoked", signIn: null },
+        { revision: credential.revision },
+      );
+    }
+  }
+
+  #signInOf(credential: CredentialRow): SignIn {
+    checkUsable(credential);
+    return credential.signIn ? this.#services.vault.open(credential.signIn) : { files: {} };
+  }
+}
+
+export function checkUsable({ id, status }: CredentialRow): void {
+  if (status === "revoked")
+    throw new Failure("credential_revoked", `The vendor ended the sign-in of "${id}". Sign in again.`);
+  if (status === "signed_out")
+    throw new Failure("credential_missing", `Nobody is signed in to the credential "${id}". Sign in first.`);
+}
+
+/** A sign-in is for one vendor, and must never be sent to another. */
+export function checkFit({ id, runtime: own }: CredentialRow, runtime: string): void {
+  if (own === undefined || own === runtime) return;
+  throw new Failure(
+    "credential_incompatible",
+    `The credential "${id}" is a sign-in to ${own}, which ${runtime} cannot use.`,
+  );
 }

@@ -1,4 +1,3 @@
-import { onAbort } from "../port/abort.ts";
 import { DroverError } from "../port/errors.ts";
 import type { StoredEvent } from "../port/events.ts";
 import { NO_USAGE } from "../port/usage.ts";
@@ -37,9 +36,9 @@ export class Turns {
 
   /** With `waitMs`, returns when the turn has ended or the time is up, whichever is first. */
   async get(id: string, { waitMs, signal }: { waitMs?: number; signal?: AbortSignal } = {}): Promise<TurnRecord> {
-    if (waitMs) await this.#waitAtMost(id, waitMs, signal);
-    const { store } = this.#services;
-    const turn = await store.turns.get(id);
+    const { store, wakeups } = this.#services;
+    const ended = waitMs ? await wakeups.within(id, () => this.#ifEnded(id), { ms: waitMs, signal }) : undefined;
+    const turn = ended ?? (await store.turns.get(id));
     return presentTurn(turn, await store.events.ofTurn(id));
   }
 
@@ -50,28 +49,19 @@ export class Turns {
 
   /** Stops a running turn or cancels a queued one, and resolves once it has ended. An ended turn is left as it is. */
   async interrupt(id: string): Promise<TurnRecord> {
-    const { runner } = this.#services;
-    await this.ended(id, {
-      async meanwhile(turn) {
-        if (turn.status === "queued") await runner.abandon(turn);
-        else runner.find(id)?.stop();
-      },
+    const { store, wakeups, runner } = this.#services;
+    // Checked again at each wake-up, because a queued turn may start while it is being cancelled.
+    await wakeups.until(id, async () => {
+      const turn = await store.turns.get(id);
+      if (turn.status === "queued") await runner.abandon(turn);
+      else runner.find(id)?.stop();
+      return hasEnded(turn) || undefined;
     });
     return this.get(id);
   }
 
-  ended(
-    id: string,
-    options: { signal?: AbortSignal; meanwhile?(turn: TurnRow): Promise<void> } = {},
-  ): Promise<TurnRow> {
-    const { store, wakeups } = this.#services;
-    const check = async (): Promise<TurnRow | undefined> => {
-      const turn = await store.turns.get(id);
-      if (hasEnded(turn)) return turn;
-      await options.meanwhile?.(turn);
-      return undefined;
-    };
-    return wakeups.until(id, check, options.signal);
+  ended(id: string): Promise<TurnRow> {
+    return this.#services.wakeups.until(id, () => this.#ifEnded(id));
   }
 
   async followThread({ id, after = 0, signal }: Cursor): Promise<EventBatches> {
@@ -95,18 +85,9 @@ export class Turns {
     return untilEnd(id, batches);
   }
 
-  async #waitAtMost(id: string, waitMs: number, signal: AbortSignal | undefined): Promise<void> {
-    const giveUp = new AbortController();
-    const timer = setTimeout(() => giveUp.abort(), waitMs);
-    using _listening = onAbort(signal, () => giveUp.abort());
-    try {
-      await this.ended(id, { signal: giveUp.signal });
-    } catch (error) {
-      signal?.throwIfAborted();
-      if (!giveUp.signal.aborted) throw error;
-    } finally {
-      clearTimeout(timer);
-    }
+  async #ifEnded(id: string): Promise<TurnRow | undefined> {
+    const turn = await this.#services.store.turns.get(id);
+    return hasEnded(turn) ? turn : undefined;
   }
 }
 

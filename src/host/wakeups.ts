@@ -1,4 +1,4 @@
-import { abortable } from "../port/abort.ts";
+import { abortable, onAbort } from "../port/abort.ts";
 import { deferred } from "../port/deferred.ts";
 import { DroverError } from "../port/errors.ts";
 
@@ -29,6 +29,26 @@ export class Wakeups {
     } finally {
       waiters.delete(wake);
       if (waiters.size === 0) this.#waiters.delete(topic);
+    }
+  }
+
+  /** Like `until`, but returns nothing once `ms` have passed. */
+  async within<Value>(
+    topic: string,
+    check: () => Promise<Value | undefined>,
+    { ms, signal }: { readonly ms: number; readonly signal?: AbortSignal },
+  ): Promise<Value | undefined> {
+    const giveUp = new AbortController();
+    const timer = setTimeout(() => giveUp.abort(), ms);
+    using _listening = onAbort(signal, () => giveUp.abort());
+    try {
+      return await this.until(topic, check, giveUp.signal);
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (giveUp.signal.aborted) return undefined;
+      throw error;
+    } finally {
+      clearTimeout(timer);
     }
   }
 

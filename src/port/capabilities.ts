@@ -107,17 +107,22 @@ export interface ModelCatalogProvider<Settings> {
  */
 export interface DeviceLoginProvider<Settings> {
   /** The vendor's hosts: all that the private workspace may reach. */
-  readonly hosts: readonly string[];
-  /** The login's files, relative to `agent.home`. The host keeps them encrypted, and puts them back when needed. */
-  readonly files: readonly string[];
+  hosts(settings: Settings): readonly string[];
+  /** The login's files, relative to `agent.home`. The host keeps them encrypted, and puts them back for each call. */
+  files(settings: Settings): readonly string[];
   /** Aborting `signal` cancels the sign-in. */
   start(agent: AgentContext<Settings>, signal: AbortSignal): Promise<DeviceLogin>;
-  /** The token for the broker. With `refresh`, the CLI renews it first. The host never runs two of these at once. */
-  token(agent: AgentContext<Settings>, options: { refresh: boolean; signal: AbortSignal }): Promise<SignInToken>;
+  /**
+   * The token for the broker. With `refresh`, the CLI renews it first, and `auth_required` says that it no longer can.
+   * The host never runs two calls for one credential at once. Without this method, the login's files have to be copied
+   * into each agent's home, where a prompt can read them, and the user must opt in to that.
+   */
+  token?(agent: AgentContext<Settings>, options: { refresh: boolean; signal: AbortSignal }): Promise<SignInToken>;
 }
 
 export interface DeviceLogin {
-  readonly verificationUrl: string;
+  /** Absent for a method that needs no person. */
+  readonly verificationUrl?: string;
   readonly userCode?: string;
   /** Present where the person pastes a code back instead of confirming one. */
   readonly submitCode?: (code: string) => Promise<void>;

@@ -43,6 +43,10 @@ export const resourceFields = {
 
 export const ById = z.strictObject({ id: Id });
 
+export const ByIdAwaited = ById.extend({
+  wait: z.number().min(0).max(3600).default(0).describe("Seconds to wait for its end."),
+});
+
 export const pageFields = {
   limit: z.int().min(1).max(200).default(50),
   cursor: z

@@ -38,7 +38,12 @@ function initialTables(db: Db): TableBuilder[] {
   return [
     resourceTable(db, "workspaces").$call(texts({ required: ["spec"], optional: ["removedAt"] })),
     resourceTable(db, "credentials")
-      .$call(texts({ required: ["kind"], optional: ["secret", "inlineFor"] }))
+      .$call(
+        texts({
+          required: ["kind", "status"],
+          optional: ["secret", "inlineFor", "runtime", "settings", "signIn", "login", "exposure"],
+        }),
+      )
       .$call(integer("revision")),
     resourceTable(db, "agents")
       .$call(parent("workspaceId", "workspaces"))

@@ -3,7 +3,7 @@ import type { TurnKind } from "../port/events.ts";
 import type { JsonObject } from "../port/json.ts";
 import type { DecisionRequest } from "../port/prompt.ts";
 import type { AgentConfig } from "../resources/agent.ts";
-import type { CredentialKind } from "../resources/credential.ts";
+import type { CredentialKind, CredentialStatus, Login } from "../resources/credential.ts";
 import type { DecisionStatus, Resolution } from "../resources/decision.ts";
 import type { ForkOrigin, ThreadSettings } from "../resources/thread.ts";
 import type { SteerStatus, TurnOutcome, TurnRequest, TurnStatus } from "../resources/turn.ts";
@@ -39,6 +39,24 @@ export interface CredentialRow extends ResourceRow {
   revision: number;
   /** Made from an agent's `apiKey`. It goes when no agent uses it. */
   inlineFor?: string;
+  /** A sign-in's runtime, and that driver's own settings for signing in. */
+  runtime?: string;
+  settings?: JsonObject;
+  /** Absent until someone has signed in, and after a sign-out. */
+  signIn?: Sealed<SignIn>;
+  /** The latest attempt to sign in. */
+  login?: Login;
+  status: CredentialStatus;
+  exposure?: "agents";
+}
+
+export interface SignIn {
+  /** The CLI's own, as base64 by path. */
+  files: Record<string, string>;
+  accessToken?: string;
+  /** A while before the token expires. */
+  renewAt?: string;
+  claims?: JsonObject;
 }
 
 export interface AgentRow extends ResourceRow {
@@ -127,7 +145,7 @@ export interface Tables {
 /** Free text lives only in these columns, because JSON escapes what a database would refuse or alter, such as NUL. */
 export const JSON_COLUMNS: { readonly [Name in keyof Tables]: readonly (keyof Tables[Name])[] } = {
   workspaces: ["metadata", "spec"],
-  credentials: ["metadata"],
+  credentials: ["metadata", "settings", "login"],
   agents: ["metadata", "config", "settings"],
   threads: ["metadata", "settings", "state", "grants", "goal", "forkedFrom"],
   turns: ["request", "suspension", "outcome", "forkPoint"],

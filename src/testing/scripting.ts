@@ -1,5 +1,6 @@
 import type { PlanStep } from "../port/events.ts";
 import type { JsonObject } from "../port/json.ts";
+import type { IssuerScripting } from "./issuer/types.ts";
 import type { ModelReply, ModelRequest, ModelRoutes, ModelToolCall } from "./model/types.ts";
 
 /** How one agent is run against the scripted model. With it, the same scenarios and the same demo serve every agent. */
@@ -29,6 +30,10 @@ export interface AgentScripting {
   readonly skillsDirectory?: string;
   /** A shell command that deletes the agent's stored sessions. `$HOME` is the agent's. */
   readonly forgetCommand?: string;
+  /** The vendor's sign-in service, for a driver that provides `login`. */
+  readonly issuer?: IssuerScripting;
+  /** Set if the runtime takes a long-lived token in place of signing in. */
+  readonly takesToken?: true;
   /** What the agent can't do or report. The suite then checks that the figure is absent, or skips the scenario. */
   readonly lacks?: readonly Gap[];
 }

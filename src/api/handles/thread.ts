@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { isZod, jsonSchemaOf } from "../../policy/schema.ts";
 import type { Goal } from "../../port/controls.ts";
 import type { StoredEvent } from "../../port/events.ts";
 import type { JsonObject } from "../../port/json.ts";
@@ -37,7 +38,8 @@ export function threadHandle(transport: Transport, record: ThreadRecord): Thread
 
   async function prompt<Value>(text: string, options: PromptOptions<Value> = {}): Promise<Turn<Value>> {
     const { signal, idempotencyKey, outputSchema: given, ...fields } = options;
-    const [schema, outputSchema] = isZod(given) ? [given, given.toJSONSchema({ io: "input" })] : [undefined, given];
+    const schema = given && isZod(given) ? (given as z.ZodType<Value>) : undefined;
+    const outputSchema = schema ? jsonSchemaOf(schema, "outputSchema") : (given as JsonObject | undefined);
     const input = { ...fields, id, prompt: text, outputSchema };
     return turnHandle(transport, await transport.call("startTurn", input, { signal, idempotencyKey }), schema);
   }
@@ -62,8 +64,4 @@ export function threadHandle(transport: Transport, record: ThreadRecord): Thread
     update: async (patch) => threadHandle(transport, await transport.call("updateThread", { ...patch, id })),
     delete: () => transport.call("deleteThread", { id }),
   };
-}
-
-function isZod<Value>(schema: z.ZodType<Value> | JsonObject | undefined): schema is z.ZodType<Value> {
-  return typeof schema?.toJSONSchema === "function";
 }

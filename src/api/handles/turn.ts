@@ -1,10 +1,8 @@
 import type { z } from "zod";
+import { fromZod } from "../../policy/schema.ts";
 import type { StoredEvent } from "../../port/events.ts";
 import type { AcceptedTurn, SteerRecord, TurnRecord } from "../../resources/turn.ts";
-import type { RequestOptions, Transport } from "../transport.ts";
-
-/** Short enough for a proxy to leave the request open. */
-const WAIT_SECONDS = 25;
+import { type RequestOptions, type Transport, WAIT_SECONDS } from "../transport.ts";
 
 export type TurnOutput<Value> = Omit<TurnRecord, "output"> & { output?: Value };
 
@@ -66,9 +64,8 @@ export function turnHandle<Value>(
 function typedOutput<Value>({ output, ...turn }: TurnRecord, schema: z.ZodType<Value> | undefined): TurnOutput<Value> {
   if (output === undefined) return turn;
   if (!schema) return { ...turn, output: output as Value };
-  const { data, error } = schema.safeParse(output);
-  if (!error) return { ...turn, output: data };
-  const problems = error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; ");
-  const message = `The reply does not match outputSchema: ${problems}`;
+  const checked = fromZod(schema.safeParse(output));
+  if (checked.ok) return { ...turn, output: checked.value };
+  const message = `The reply does not match outputSchema: ${checked.problem}`;
   return { ...turn, status: "failed", stopReason: "error", error: { code: "output_invalid", message } };
 }

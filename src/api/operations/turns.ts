@@ -1,6 +1,5 @@
-import { z } from "zod";
 import { StoredEvent } from "../../port/events.ts";
-import { ById, pageOf } from "../../resources/common.ts";
+import { ById, ByIdAwaited, pageOf } from "../../resources/common.ts";
 import {
   AcceptedTurn,
   EventCursor,
@@ -29,7 +28,7 @@ export const turnOperations = {
   }),
   getTurn: call({
     summary: "Read a turn with its transcript",
-    input: ById.extend({ wait: z.number().min(0).max(3600).default(0).describe("Seconds to wait for its end.") }),
+    input: ByIdAwaited,
     output: TurnRecord,
     run: (host, { id, wait }, { signal }) => host.turns.get(id, { waitMs: wait * 1000, signal }),
   }),

@@ -14,6 +14,7 @@ import { inputs } from "./scenarios/inputs.ts";
 import { interrupts } from "./scenarios/interrupts.ts";
 import { modes } from "./scenarios/modes.ts";
 import { questions } from "./scenarios/questions.ts";
+import { signIn } from "./scenarios/sign-in.ts";
 import { steering } from "./scenarios/steering.ts";
 import { tools } from "./scenarios/tools.ts";
 import { turns } from "./scenarios/turns.ts";
@@ -41,6 +42,7 @@ const TOPICS = {
   modes,
   commands,
   goals,
+  "sign-in": signIn,
   history,
 } satisfies Record<string, Scenario[]>;
 
