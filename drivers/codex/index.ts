@@ -16,7 +16,7 @@ export type { CodexSettings };
 export const codex: Driver<CodexSettings> = {
   runtime: "codex",
   title: "Codex",
-  caps: { dependency, needsCredential: true, forkNeedsRuntime: true },
+  caps: { dependency, needsCredential: true, forkNeedsRuntime: true, operatorSettings: ["config"] },
   settings: CodexSettings,
   prompt,
   steering: { accepts: () => true },

@@ -3,4 +3,4 @@ import { afterAll, describe, test } from "vitest";
 import { codex } from "../../../drivers/codex/index.ts";
 import { scripting } from "../../../drivers/codex/scripting.ts";
 
-registerConformance({ driver: codex, scripting, timeoutMs: 15000 }, { describe, test, afterAll });
+registerConformance({ driver: codex, scripting }, { describe, test, afterAll });
