@@ -1,5 +1,6 @@
 /** `agent-drover/driver`: the port and its helpers. Built-in drivers import nothing else of Drover's. */
 
+export * from "./kit/index.ts";
 export * from "./policy/index.ts";
 export * from "./port/abort.ts";
 export type * from "./port/broker.ts";

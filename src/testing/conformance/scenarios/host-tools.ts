@@ -100,7 +100,8 @@ export const hostTools: Scenario[] = [
     } finally {
       server.close().closeAllConnections();
     }
-    const thread = await (await stage.newAgent({ mcpServers })).createThread();
+    // Another URL, because the tools of this one are still remembered.
+    const thread = await stage.newThread({ mcpServers: [{ name: "gone", url: `${url}/gone` }] });
     assertHas((await (await stage.complete(thread, stage.play())).record).notices, "tools_unavailable");
   }),
 ];

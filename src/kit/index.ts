@@ -1,0 +1,6 @@
+/** Small things that several drivers need. */
+
+export { digestOf } from "./digest.ts";
+export { commandUnavailable, failureKindOfMessage } from "./failures.ts";
+export { readFileIfPresent, removeAll, unlessMissing } from "./files.ts";
+export { listOf } from "./wire.ts";
