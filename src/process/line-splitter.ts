@@ -18,19 +18,21 @@ export class LineSplitter {
   *push(chunk: Buffer): Generator<string> {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
-      this.#keep(chunk.subarray(start, end));
+      // Nearly every line lies within one chunk, and needs no copy.
+      const isWhole = this.#size === 0 && end - start <= this.#maxBytes;
+      if (!isWhole) this.#keep(chunk.subarray(start, end));
+      yield isWhole ? chunk.toString("utf8", start, end) : this.flush();
       start = end + 1;
-      yield this.flush();
     }
     if (start < chunk.length) this.#keep(chunk.subarray(start));
   }
 
   /** Takes what has come since the last newline. */
   flush(): string {
-    const line = this.#pieces.length === 1 ? this.#pieces[0] : Buffer.concat(this.#pieces, this.#size);
+    const line = Buffer.concat(this.#pieces, this.#size).toString();
     this.#pieces = [];
     this.#size = 0;
-    return String(line);
+    return line;
   }
 
   #keep(piece: Buffer): void {
