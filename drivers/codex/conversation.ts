@@ -26,21 +26,14 @@ export interface ConversationOptions {
 }
 
 /** Takes a turn through all its native turns. However it ends, it leaves nothing running unseen. */
-export async function converse(
-  turn: Turn,
-  { begin, steering, outputSchema }: ConversationOptions = {},
-): Promise<TurnResult> {
+export async function converse(turn: Turn, options: ConversationOptions = {}): Promise<TurnResult> {
   const { session } = turn;
+  const { steering } = options;
   steering?.open(async (steer) => void (await turn.steer(steer)));
   try {
-    let native = await turn.run(begin);
-    while ((await native.ended).completed) {
-      const next = await followUp(turn, native);
-      if (!next) return { stopReason: "end_turn", anchor: turn.anchor };
-      native = await turn.run(next === "started" ? undefined : () => session.startNativeTurn(next, outputSchema));
-    }
-    await stop(turn);
-    return { stopReason: "interrupted", anchor: turn.anchor };
+    const stopReason = await follow(turn, options);
+    if (stopReason === "interrupted") await stop(turn);
+    return { stopReason, anchor: turn.anchor };
   } catch (error) {
     await stop(turn);
     if (turn.interrupted) return { stopReason: "interrupted", anchor: turn.anchor };
@@ -49,6 +42,16 @@ export async function converse(
     session.turn = undefined;
     turn.end();
     await Promise.all([steering?.close(), session.save()]);
+  }
+}
+
+async function follow(turn: Turn, { begin, outputSchema }: ConversationOptions): Promise<TurnResult["stopReason"]> {
+  for (let native = await turn.next(begin); ; ) {
+    const { stopReason, failure } = await abortable(native.ended, turn.signal);
+    if (failure) throw failure;
+    const next = stopReason === "interrupted" ? undefined : await followUp(turn, native);
+    if (!next) return stopReason;
+    native = await turn.next(next === "started" ? undefined : () => turn.session.startNativeTurn(next, outputSchema));
   }
 }
 

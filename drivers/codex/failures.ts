@@ -1,6 +1,6 @@
-import { Failure, type FailureKind, failureKindOfStatus } from "agent-drover/driver";
+import { Failure, type FailureKind, failureKindOfStatus, type TurnResult } from "agent-drover/driver";
 import { z } from "zod";
-import type { TurnError } from "./wire.ts";
+import { parseJson, type TurnError } from "./wire.ts";
 
 const KINDS = new Map<unknown, FailureKind>([
   ["unauthorized", "auth_required"],
@@ -15,21 +15,29 @@ const KINDS = new Map<unknown, FailureKind>([
 const HttpFault = z.record(z.string(), z.object({ httpStatusCode: z.number() }));
 const ErrorBody = z.object({ error: z.object({ message: z.string(), code: z.unknown().optional() }) });
 
+/** How a native turn ended. */
+export interface NativeEnding {
+  readonly stopReason: TurnResult["stopReason"];
+  readonly failure?: Failure;
+}
+
+export function endingOf({ status, error }: { status: string; error?: TurnError | null }): NativeEnding {
+  // Codex 0.177 fails a turn whose reply was cut off, and only its words say so.
+  const cutOff = /^Incomplete response returned, reason: (\w+)/.exec(error?.message ?? "")?.[1];
+  if (cutOff === "max_output_tokens") return { stopReason: "max_tokens" };
+  if (cutOff === "content_filter") return { stopReason: "refusal" };
+  if (status === "completed") return { stopReason: "end_turn" };
+  if (status === "interrupted" && !error) return { stopReason: "interrupted" };
+  return { stopReason: "interrupted", failure: failureOf(error ?? { message: `The turn ended as ${status}.` }) };
+}
+
 /** Classifies by Codex's markers and the endpoint's codes, never by prose. */
 export function failureOf({ message, codexErrorInfo }: TurnError): Failure {
-  const body = errorBody(message);
+  // For a 400, Codex 0.177 gives the response's body as its message.
+  const body = parseJson(message, ErrorBody)?.error;
   const status = Object.values(HttpFault.safeParse(codexErrorInfo).data ?? {})[0]?.httpStatusCode;
   const kind = body?.code === "context_length_exceeded" ? "context_overflow" : KINDS.get(codexErrorInfo);
   return new Failure(kind ?? (status ? failureKindOfStatus(status) : "runtime_error"), body?.message ?? message, {
     details: { codexErrorInfo },
   });
-}
-
-/** For a 400, Codex 0.177 gives the response's body as its message. */
-function errorBody(message: string): z.infer<typeof ErrorBody>["error"] | undefined {
-  try {
-    return ErrorBody.parse(JSON.parse(message)).error;
-  } catch {
-    return undefined;
-  }
 }

@@ -1,12 +1,15 @@
 import type { Driver } from "agent-drover/driver";
+import { account, signOut } from "./account.ts";
 import { commands } from "./commands.ts";
 import { compaction } from "./compaction.ts";
 import { fork } from "./fork.ts";
 import { goals } from "./goals.ts";
 import { dependency } from "./launch.ts";
+import { login } from "./login.ts";
 import { models } from "./models.ts";
 import { menu } from "./modes.ts";
 import { prompt } from "./prompt.ts";
+import { quota } from "./quota.ts";
 import { CodexSettings } from "./settings.ts";
 import { standby } from "./standby.ts";
 
@@ -28,4 +31,8 @@ export const codex: Driver<CodexSettings> = {
   goals,
   commands,
   models,
+  login,
+  account,
+  signOut,
+  quota,
 };

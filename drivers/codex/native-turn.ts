@@ -1,5 +1,5 @@
 import { type DriverEvent, deferred, type Failure, RpcError, type SteerInput, type Usage } from "agent-drover/driver";
-import { failureOf } from "./failures.ts";
+import { endingOf, failureOf, type NativeEnding } from "./failures.ts";
 import { literal } from "./input.ts";
 import type { NativeThread } from "./native-thread.ts";
 import type { ToolCall } from "./tool-calls.ts";
@@ -10,11 +10,6 @@ import { type Item, type Notification, Terminal, type TokenUsage } from "./wire.
 
 /** How long `turn/completed` may lag behind a final error. */
 const FINAL_ERROR_MS = 2000;
-
-export interface NativeEnding {
-  readonly completed: boolean;
-  readonly failure?: Failure;
-}
 
 export interface NativeTurnOptions {
   readonly id: string;
@@ -68,12 +63,9 @@ export class NativeTurn {
     const { method, params } = notification;
     if (method === "item/started") this.#itemStarted(params.item);
     else if (method === "item/completed") this.#itemCompleted(params.item);
+    else if (method === "turn/completed") this.#end(endingOf(params.turn));
     else if (method === "error" && !params.willRetry) {
       setTimeout(() => this.fail(failureOf(params.error)), FINAL_ERROR_MS).unref();
-    } else if (method === "turn/completed") {
-      const { status, error } = params.turn;
-      const reported = error ?? (status === "failed" ? { message: "Codex failed the turn and gave no reason." } : null);
-      this.#end({ completed: status === "completed", failure: reported ? failureOf(reported) : undefined });
     }
   }
 
@@ -116,7 +108,7 @@ export class NativeTurn {
   /** Its thread or its process is gone, and so are its commands. */
   abandon(failure: Failure | undefined): void {
     this.#cancelCalls();
-    this.#end({ completed: false, failure });
+    this.#end({ stopReason: "interrupted", failure });
   }
 
   async #stop(): Promise<void> {
@@ -124,7 +116,7 @@ export class NativeTurn {
     if (this.running) {
       await server.request("turn/interrupt", { threadId, turnId: this.id }).catch((error: unknown) => {
         if (!(error instanceof RpcError)) throw error;
-        this.#end({ completed: false });
+        this.#end({ stopReason: "interrupted" });
       });
       await this.ended;
     }
@@ -153,9 +145,9 @@ export class NativeTurn {
     for (const event of this.#translator.cancelCalls()) this.emit(event);
   }
 
-  #end({ completed, failure }: NativeEnding): void {
+  #end({ stopReason, failure }: NativeEnding): void {
     if (!this.running) return;
-    const ending = { completed, failure: this.#fault ?? failure };
+    const ending = { stopReason, failure: this.#fault ?? failure };
     this.running = false;
     this.#onEnd?.(ending);
     this.#ended.resolve(ending);

@@ -1,5 +1,6 @@
 import type { JsonObject } from "agent-drover/driver";
 import type { AgentScripting, ModelReply, ModelRequest, ModelToolCall } from "agent-drover/testing";
+import { issuer } from "./issuer.ts";
 
 /** How the scripted model drives Codex. */
 export const scripting: AgentScripting = {
@@ -7,6 +8,7 @@ export const scripting: AgentScripting = {
   agent: (modelUrl) => ({ runtime: "codex", baseUrl: `${modelUrl}/v1`, model: "gpt-5.5" }),
   summarize: (request, summary) => (requestKind(request) === "compaction" ? { text: summary } : undefined),
   reachGoal,
+  issuer,
   calls: {
     exec: (cmd) => ({ name: "exec_command", input: { cmd, yield_time_ms: 30_000 } }),
     background: (cmd) => ({ name: "exec_command", input: { cmd, yield_time_ms: 250 } }),

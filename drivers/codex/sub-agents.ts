@@ -1,5 +1,6 @@
+import type { NativeEnding } from "./failures.ts";
 import { NativeThread } from "./native-thread.ts";
-import { type NativeEnding, NativeTurn } from "./native-turn.ts";
+import { NativeTurn } from "./native-turn.ts";
 import type { Item } from "./wire.ts";
 
 /** The threads that a session's turns have spawned. Each turn of theirs shows as an `agent` call. */
@@ -64,12 +65,12 @@ class SubAgent {
     const toolCallId = callId ?? id;
     if (!callId) this.#startCall(toolCallId);
     this.#task = { ...this.#task, callId: undefined };
-    const onEnd = ({ completed, failure }: NativeEnding): void =>
+    const onEnd = ({ stopReason, failure }: NativeEnding): void =>
       parent.emit({
         type: "tool_call_end",
         toolCallId,
         toolName: "agent",
-        status: failure ? "failed" : completed ? "completed" : "cancelled",
+        status: failure ? "failed" : stopReason === "interrupted" ? "cancelled" : "completed",
         result: { content: native.lastMessage },
         error: failure?.message,
       });

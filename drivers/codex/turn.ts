@@ -31,11 +31,11 @@ export class Turn {
   readonly #halt = new AbortController();
   readonly #interruption: Disposable;
   readonly #natives: NativeTurn[] = [];
-  /** Native turns that have started and that `run` has not yet taken. */
+  /** Native turns that have started and that `next` has not yet taken. */
   readonly #waiting: NativeTurn[] = [];
   readonly #ended = deferred();
   #arrival = deferred();
-  #starting: Promise<unknown> | undefined;
+  #starting: Promise<NativeTurn> | undefined;
   #usage: Usage = NO_USAGE;
   #context: ContextSize | undefined;
   #over = false;
@@ -75,16 +75,12 @@ export class Turn {
     this.#arrival = deferred();
   }
 
-  /** Follows the next native turn to its end. Without `begin`, it is one that Codex starts by itself. */
-  async run(begin?: () => Promise<unknown>): Promise<NativeTurn> {
+  /** The next native turn, once it has started. Without `begin`, it is one that Codex starts by itself. */
+  next(begin?: () => Promise<unknown>): Promise<NativeTurn> {
     this.signal.throwIfAborted();
     const silent = (): Failure => new Failure("runtime_stalled", "Codex took the turn and did not start it.");
-    const starting = withDeadline(this.#next(begin), START_MS, silent);
-    this.#starting = starting;
-    const native = await abortable(starting, this.signal);
-    const { failure } = await abortable(native.ended, this.signal);
-    if (failure) throw failure;
-    return native;
+    this.#starting = withDeadline(this.#start(begin), START_MS, silent);
+    return abortable(this.#starting, this.signal);
   }
 
   /** Whether Codex starts another native turn within `ms`. */
@@ -144,7 +140,7 @@ export class Turn {
     this.outlet.end();
   }
 
-  async #next(begin: (() => Promise<unknown>) | undefined): Promise<NativeTurn> {
+  async #start(begin: (() => Promise<unknown>) | undefined): Promise<NativeTurn> {
     await begin?.();
     for (;;) {
       const native = this.#waiting.shift();

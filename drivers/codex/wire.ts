@@ -191,7 +191,37 @@ export const Skills = z.object({ data: z.array(z.object({ skills: z.array(Skill)
 
 export const McpServer = z.object({ name: text, tools: z.record(text, z.unknown()), toolsError: text.nullish() });
 
+export const DeviceCode = z.object({ verificationUrl: text, userCode: text });
+export const LoginCompleted = z.object({ success: z.boolean(), error: text.nullish() });
+export const AccountRead = z.object({
+  account: z.object({ email: text.nullish(), planType: text.optional() }).nullish(),
+});
+
+const Window = z.object({
+  usedPercent: z.number(),
+  windowDurationMins: z.number().nullish(),
+  resetsAt: z.number().nullish(),
+});
+export const RateLimits = z.object({
+  ordinaryUsageAllowed: z.boolean().nullish(),
+  rateLimits: z.object({
+    primary: Window.nullish(),
+    secondary: Window.nullish(),
+    rateLimitReachedType: text.nullish(),
+  }),
+});
+export type RateLimits = z.infer<typeof RateLimits>;
+
 export type UserInput =
   | { readonly type: "text"; readonly text: string }
   | { readonly type: "image"; readonly url: string }
   | { readonly type: "skill"; readonly name: string; readonly path: string };
+
+/** Nothing, if `json` is no JSON or does not fit. The parser's own error would quote the text, which may hold a token. */
+export function parseJson<Value>(json: string, schema: z.ZodType<Value>): Value | undefined {
+  try {
+    return schema.parse(JSON.parse(json));
+  } catch {
+    return undefined;
+  }
+}

@@ -153,7 +153,12 @@ test("every request gets a reply, and none that can't be shown is approved", asy
       codex.ask("item/fileChange/requestApproval", { turnId: "a", itemId: "never started" }),
     ].map(({ response }) => response),
   );
-  expect(replies.map(({ result, error }) => result?.decision ?? error.code)).toEqual([-32601, -32603, -32603, "decline"]);
+  expect(replies.map(({ result, error }) => result?.decision ?? error.code)).toEqual([
+    -32601,
+    -32603,
+    -32603,
+    "decline",
+  ]);
   native.end();
 });
 
