@@ -26,6 +26,8 @@ export class AcpConnection {
   readonly usesClientTools: boolean;
   handshake: Handshake = { protocolVersion: PROTOCOL_VERSION, agentCapabilities: {} };
   notices: readonly Notice[] = [];
+  /** The latest fault that the broker saw, also one that failed no turn. */
+  fault?: Failure;
   /** By native id. A sub-agent's id leads to its parent. */
   readonly #routes = new Map<string, AcpSession>();
   readonly #listeners = new Set<(method: string, params: JsonObject) => void>();
@@ -141,6 +143,7 @@ export class AcpConnection {
   }
 
   #onFault(fault: BrokerFault): void {
+    this.fault = fault.failure;
     for (const session of this.sessions) {
       if (this.extension.faultConcerns?.(fault, session) ?? true) session.turn?.fail(fault.failure);
     }

@@ -43,6 +43,8 @@ export interface AcpExtension<Settings = unknown> {
   /** Runs after `initialize`, before any session is opened. */
   connected?(connection: AcpConnection, agent: AgentContext<Settings>): Promise<void>;
 
+  /** Runs just before a session is created or restored, for files that the agent reads then. */
+  prepareSession?(thread: ThreadContext<Settings>): Promise<void>;
   /** The `_meta` for creating or restoring the thread's session. When it changes, the session is closed and restored. */
   sessionMeta?(thread: ThreadContext<Settings>, connection: AcpConnection): JsonObject;
   /** `launch` or `sessionMeta` delivers the standing instructions, so the core doesn't. */

@@ -36,6 +36,7 @@ export async function openSession(connection: AcpConnection, thread: ThreadConte
   const params = sessionParams(connection, thread);
   const mount = thread.tools && { name: thread.tools.name, tools: (await thread.tools.list()).map(({ name }) => name) };
   const tools = { root: params.cwd, mount };
+  await connection.extension.prepareSession?.(thread);
   const opened: NewSession = sessionId ? { sessionId } : await createSession(connection, params);
   const id = opened.sessionId;
   const session = new AcpSession({ id, connection, thread, tools, setup: setupOf(connection, thread) });

@@ -48,7 +48,7 @@ export function failureOf(error: unknown, extension: { classify?(error: RpcError
   return error instanceof RpcError ? (extension.classify?.(error) ?? standardFailure(error)) : error;
 }
 
-function standardFailure(error: RpcError): Failure {
+export function standardFailure(error: RpcError): Failure {
   const detail = typeof error.data === "string" ? error.data : stringField(error.data, "message", "details");
   const message = detail && !error.message.includes(detail) ? `${error.message}: ${detail}` : error.message;
   return new Failure(kindOf(error, message), message, { cause: error });

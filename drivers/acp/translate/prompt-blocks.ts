@@ -18,7 +18,7 @@ export const WORD_JOINER = "\u2060";
 export function promptBlocks(parts: PromptParts, literal = (text: string): string => text): ContentBlock[] {
   const { prompt, context, instructions, outputFormat, images, imagePaths } = parts;
   const texts = [
-    instructions !== undefined && tagged("instructions", instructions || "The earlier instructions no longer apply."),
+    instructions !== undefined && instructionsBlock(instructions),
     context && tagged("context", context),
     imagePaths.length > 0 && tagged("images", `The user's images are in these files:\n${imagePaths.join("\n")}`),
     // An agent runs a text that begins with a slash as a command, and some take `$` or `!` likewise.
@@ -33,6 +33,10 @@ export function promptBlocks(parts: PromptParts, literal = (text: string): strin
 
 export function commandBlocks({ name, args }: CommandCall): ContentBlock[] {
   return [{ type: "text", text: args ? `/${name} ${args}` : `/${name}` }];
+}
+
+export function instructionsBlock(instructions: string): string {
+  return tagged("instructions", instructions || "The earlier instructions no longer apply.");
 }
 
 function tagged(tag: string, text: string): string {

@@ -1,0 +1,58 @@
+import { AcpCore, type AcpExtension, type Choices } from "../acp/index.ts";
+import { rule } from "./capabilities/modes.ts";
+import { catalogOf } from "./catalog.ts";
+import { restoreSettings, writeRules } from "./home.ts";
+import { dependency, launch } from "./launch.ts";
+import { GrokSession } from "./session.ts";
+import type { GrokSettings } from "./settings.ts";
+import { viewTool } from "./translate/tools.ts";
+import { HandshakeMeta } from "./wire.ts";
+
+const extension: AcpExtension<GrokSettings> = {
+  runtime: "grok",
+  dependency: () => dependency,
+  launch,
+  sharesProcess: () => true,
+
+  async connected({ handshake, fault }, agent): Promise<void> {
+    // Without the endpoint's list of models Grok would go on with a built-in one, for as long as the process lives.
+    if (fault) throw fault;
+    const { agentVersion } = HandshakeMeta.parse(handshake._meta);
+    if (agentVersion) agent.launchers.observeVersion(dependency, agentVersion);
+  },
+
+  async prepareSession({ agent }): Promise<void> {
+    await Promise.all([restoreSettings(agent), writeRules(agent)]);
+  },
+
+  sessionMeta: ({ tools }) => ({
+    yoloMode: false,
+    autoMode: false,
+    mcpConfig: tools && { [tools.name]: { toolTimeoutMs: tools.timeoutMs } },
+  }),
+
+  /** In Grok 1.0.41 a session opens on whatever another one chose last, so the defaults are those of the handshake. */
+  choose({ model, effort }, { planMode }, { connection }): Choices {
+    const chosen = catalogOf(connection).find((option) => (model ? option.id === model : option.default));
+    return { model: model ?? chosen?.id, effort: effort ?? chosen?.defaultEffort, mode: planMode ? "plan" : "default" };
+  },
+
+  attach: (session) => new GrokSession(session),
+  deliversInstructions: true,
+  acceptsImages: true,
+  viewTool,
+  rule,
+
+  /** A bare rejection ends Grok's turn. With a message, it goes on. */
+  refusal: (standard, { reason = "" }) => ({
+    ...standard,
+    _meta: { followup_message: `This call was not allowed, so it did not run. ${reason}`.trim() },
+  }),
+
+  faultConcerns: ({ headers }, session) => {
+    const id = headers["x-grok-session-id"];
+    return session.turn !== undefined && session.originOf(id)?.turn === session.turn;
+  },
+};
+
+export const core = new AcpCore(extension);

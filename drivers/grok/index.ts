@@ -1,0 +1,31 @@
+import type { Driver } from "agent-drover/driver";
+import { acpStandby } from "../acp/index.ts";
+import { commands } from "./capabilities/commands.ts";
+import { compaction } from "./capabilities/compaction.ts";
+import { fork } from "./capabilities/fork.ts";
+import { goals } from "./capabilities/goals.ts";
+import { models } from "./capabilities/models.ts";
+import { menu } from "./capabilities/modes.ts";
+import { core } from "./extension.ts";
+import { dependency } from "./launch.ts";
+import { GrokSettings } from "./settings.ts";
+
+export type { GrokSettings };
+
+/** xAI's Grok Build, over ACP and its `_x.ai` methods. One process serves all the threads of an agent. */
+export const grok: Driver<GrokSettings> = {
+  runtime: core.extension.runtime,
+  title: "Grok Build",
+  caps: { dependency, needsCredential: true },
+  settings: GrokSettings,
+  prompt: (input) => core.prompt(input),
+  steering: { accepts: ({ command }) => !command },
+  standby: acpStandby(core),
+  fork,
+  compaction,
+  modes: { menu },
+  planMode: { offered: async () => true },
+  goals,
+  commands,
+  models,
+};
