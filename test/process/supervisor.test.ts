@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { deferred } from "../../src/port/deferred.ts";
 import { Failure } from "../../src/port/errors.ts";
@@ -100,6 +101,12 @@ describe("starts", () => {
     expect((await lease(STAY, { connect: () => "second" })).client).toBe("second");
   });
 
+  test("a process is outside the service's session, so no terminal's job control reaches it", async () => {
+    const { client } = await supervise().lease(FAMILY, { connect: readFamily });
+    const sessionOf = (pid) => readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ")[3];
+    expect(sessionOf(client.ids[0])).not.toBe(sessionOf(process.pid));
+  });
+
   test("a handshake has a deadline", async () => {
     const { lease } = supervise({ startMs: 100 });
     await expect(lease(STAY, { connect: () => deferred().promise })).rejects.toMatchObject({ code: "runtime_stalled" });
@@ -139,6 +146,19 @@ describe("endings", () => {
     await scope.gone;
     expect(client.ids.map(isRunning)).toEqual([false, false]);
     expect((await lease(STAY)).scope).not.toBe(scope);
+  });
+
+  test("the children of thirty closed sessions do not pile up", async () => {
+    const { lease, supervisor } = supervise({ maxProcesses: 4 });
+    const ids = await Promise.all(
+      Array.from({ length: 30 }, async (_, index) => {
+        using used = await lease(FAMILY, { threadId: `t${index}`, connect: readFamily });
+        return used.client.ids;
+      }),
+    );
+    expect(ids.flat().filter(isRunning).length).toBeLessThanOrEqual(2 * 4);
+    await supervisor.close();
+    expect(ids.flat().filter(isRunning)).toEqual([]);
   });
 
   test("an idle process is closed, and a held one is not", async () => {
