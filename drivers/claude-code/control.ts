@@ -68,6 +68,12 @@ export class ControlChannel {
     }
   }
 
+  /** Lets the CLI finish writing its files, and waits for its exit. */
+  async end(): Promise<void> {
+    await this.request("end_session");
+    await this.closed;
+  }
+
   #receive(message: JsonObject): void {
     const frame = Frame.safeParse(message).data;
     if (!frame) return;

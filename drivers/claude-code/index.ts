@@ -7,6 +7,9 @@ import { models } from "./models.ts";
 import { MODE_MENU } from "./modes.ts";
 import { prompt } from "./prompt.ts";
 import { Settings } from "./settings.ts";
+import { account, signOut } from "./sign-in/account.ts";
+import { login } from "./sign-in/login.ts";
+import { quota } from "./sign-in/quota.ts";
 import { standby } from "./standby.ts";
 
 export type { Settings as ClaudeCodeSettings };
@@ -26,4 +29,8 @@ export const claudeCode: Driver<Settings> = {
   planMode: { offered: async () => true },
   commands,
   models,
+  login,
+  account,
+  signOut,
+  quota,
 };

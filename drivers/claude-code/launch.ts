@@ -27,11 +27,8 @@ const FLAG_SETTINGS = {
   skipWebFetchPreflight: true,
 };
 
-/** For every Claude Code process. */
-export const BASE_ENV = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" };
-
-const AGENT_ENV = {
-  ...BASE_ENV,
+const ENV = {
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
   // TodoWrite sends the whole plan each time; its successors send edits.
   CLAUDE_CODE_ENABLE_TASKS: "false",
   // Tool search needs a beta feature that gateways often lack.
@@ -79,7 +76,7 @@ export function spawnOptions({ agent, command, grant, project, args, isProbe }: 
       ...args,
     ],
     env: {
-      ...AGENT_ENV,
+      ...ENV,
       ...endpoint,
       ...(projectConfig === "instructions" && { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1" }),
       ...(settings.maxRetries !== undefined && { CLAUDE_CODE_MAX_RETRIES: String(settings.maxRetries) }),

@@ -21,10 +21,7 @@ export async function openSession(thread: ThreadContext<Settings>, options: Open
     key: keyOf(thread),
     fingerprint: [instructions, projectConfig, workspace.networkOpen, options.jsonSchema],
     start: (scope) => start(thread, scope, options.jsonSchema),
-    stop: async ({ control }) => {
-      await control.request("end_session");
-      await control.closed;
-    },
+    stop: ({ control }) => control.end(),
   };
   const lease = await processes.lease(spec, options.signal);
   if (lease.client.serves(State.parse(thread.state))) return lease;

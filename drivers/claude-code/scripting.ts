@@ -1,4 +1,5 @@
 import type { AgentScripting, ModelReply, ModelRequest } from "agent-drover/testing";
+import { issuer } from "./issuer.ts";
 
 /** How the scripted model drives Claude Code. */
 export const scripting: AgentScripting = {
@@ -28,6 +29,8 @@ export const scripting: AgentScripting = {
   },
   output: (input) => ({ toolCalls: [{ name: "StructuredOutput", input }] }),
   reachGoal: (request) => aside(request) ?? { text: "The goal is reached." },
+  issuer,
+  takesToken: true,
   models: ["sonnet", "haiku"],
   efforts: ["low", "high"],
   unaskedMode: "bypassPermissions",
