@@ -10,6 +10,7 @@ import {
   type Notice,
   type ProcessScope,
   type RpcConnection,
+  type RpcId,
 } from "agent-drover/driver";
 import type { AcpExtension, Launch } from "./extension.ts";
 import type { AcpSession } from "./session.ts";
@@ -20,6 +21,7 @@ const EARLY_LIMIT = 64;
 
 /** One agent process, and the routing of its messages to their sessions. */
 export class AcpConnection {
+  readonly process: AgentProcess;
   readonly rpc: RpcConnection;
   readonly scope: ProcessScope;
   readonly extension: AcpExtension;
@@ -28,6 +30,8 @@ export class AcpConnection {
   notices: readonly Notice[] = [];
   /** The latest fault that the broker saw, also one that failed no turn. */
   fault?: Failure;
+  /** Answers the requests that belong to no open session. */
+  onUnroutedRequest?: (method: string, params: JsonObject) => Promise<unknown> | undefined;
   /** By native id. A sub-agent's id leads to its parent. */
   readonly #routes = new Map<string, AcpSession>();
   readonly #listeners = new Set<(method: string, params: JsonObject) => void>();
@@ -62,6 +66,7 @@ export class AcpConnection {
   }
 
   private constructor(process: AgentProcess, extension: AcpExtension, agent: AgentContext, scope: ProcessScope) {
+    this.process = process;
     this.scope = scope;
     this.extension = extension;
     this.usesClientTools = extension.usesClientTools?.(agent) ?? false;
@@ -69,7 +74,7 @@ export class AcpConnection {
       scope,
       log: agent.log,
       onNotification: (method, params) => this.#onNotification(method, asObject(params)),
-      onRequest: (method, params, id) => this.#sessionOf(asObject(params))?.onRequest(method, asObject(params), id),
+      onRequest: (method, params, id) => this.#onRequest(method, asObject(params), id),
     });
     void this.rpc.closed.then((failure) => {
       for (const session of this.sessions) session.discard(failure);
@@ -129,6 +134,11 @@ export class AcpConnection {
 
   #sessionOf({ sessionId }: JsonObject): AcpSession | undefined {
     return typeof sessionId === "string" ? this.#routes.get(sessionId) : undefined;
+  }
+
+  #onRequest(method: string, params: JsonObject, id: RpcId): Promise<unknown> | undefined {
+    const session = this.#sessionOf(params);
+    return session ? session.onRequest(method, params, id) : this.onUnroutedRequest?.(method, params);
   }
 
   #onNotification(method: string, params: JsonObject): void {

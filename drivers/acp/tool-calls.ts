@@ -143,6 +143,8 @@ export class ToolCalls {
 function endStatus({ outcome, view, observed, turn }: OpenCall): ToolCallStatus {
   if (outcome?.status === "rejected" || outcome?.status === "expired") return "rejected";
   if (outcome?.status === "cancelled") return "cancelled";
+  // Some agents call a command that they killed completed.
+  if (turn.signal.aborted && view.toolName === "exec") return "cancelled";
   if ((observed ?? view).status === "completed") return "completed";
   return turn.signal.aborted ? "cancelled" : "failed";
 }

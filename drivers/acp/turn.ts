@@ -17,6 +17,8 @@ import {
 
 export type Speech = "text" | "reasoning";
 
+const WHOLE = Symbol("a message that nothing more belongs to");
+
 export interface TurnSource extends TurnChannel {
   readonly turnId: string;
   readonly signal: AbortSignal;
@@ -33,7 +35,7 @@ export class AcpTurn implements TurnChannel {
   #failure?: Failure;
   #usage = NO_USAGE;
   #speaking?: Speech;
-  #messageId?: string;
+  #messageId?: string | typeof WHOLE;
   #unsettled = { text: "", reasoning: "" };
 
   constructor(source: TurnSource, thread: ThreadContext) {
@@ -58,6 +60,7 @@ export class AcpTurn implements TurnChannel {
 
   emit(event: DriverEvent): void {
     this.#channel.emit(event);
+    if (event.type === "tool_call_start" && !event.parentToolCallId) this.#endPiece();
   }
 
   approve(call: ApprovalCall, options?: DecisionOptions): Promise<ApprovalOutcome> {
@@ -80,7 +83,9 @@ export class AcpTurn implements TurnChannel {
 
   /** What was said so far is whole, and can no longer be retracted. A tool call's start does this too. */
   endMessage(): void {
-    this.#endPiece();
+    // A call that follows the text is part of the same message, so `text_end` waits to see what comes next.
+    if (this.#speaking === "text") this.#messageId = WHOLE;
+    else this.#endPiece();
     this.#unsettled = { text: "", reasoning: "" };
   }
 
@@ -106,7 +111,7 @@ export class AcpTurn implements TurnChannel {
 
   /** For the core. */
   close(): void {
-    this.endMessage();
+    this.#endPiece();
     this.#ended = true;
     this.#channel = this.#thread.late(this.id);
     this.#listening[Symbol.dispose]();

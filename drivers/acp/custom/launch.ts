@@ -22,14 +22,23 @@ export const MODEL_ROUTES = ["", "/v1", "/v1beta"].flatMap((version): BrokerRout
 export type CustomAgent = AcpSettings & Pick<AcpDefinition, "baseUrl">;
 
 export async function launchCustom(launch: Launch, custom: CustomAgent): Promise<SpawnOptions> {
+  const signedIn = launch.agent.credential?.kind === "sign_in";
+  return commandOf(launch, custom, signedIn ? undefined : await grantFor(launch, custom));
+}
+
+/** With no grant, as for an agent that uses its own sign-in, each variable that holds a placeholder is left out. */
+export function commandOf({ launcher }: Launch, custom: CustomAgent, grant?: BrokerGrant): SpawnOptions {
   const { command, args = [], env = {} } = custom;
-  const grant = await grantFor(launch, custom);
   const fill = (text: string): string =>
-    grant ? text.replace(PLACEHOLDER, (_, name) => (name === "baseUrl" ? grant.url : grant.placeholder)) : text;
+    text.replace(PLACEHOLDER, (_, name) => {
+      if (!grant) throw new DroverError("invalid_config", "An agent that signs in takes no placeholder in its args.");
+      return name === "baseUrl" ? grant.url : grant.placeholder;
+    });
+  const variables = Object.entries(env).filter(([, value]) => grant || value.search(PLACEHOLDER) === -1);
   return {
-    command: launch.launcher?.path ?? command,
+    command: launcher?.path ?? command,
     args: args.map(fill),
-    env: Object.fromEntries(Object.entries(env).map(([name, value]) => [name, fill(value)])),
+    env: Object.fromEntries(variables.map(([name, value]) => [name, fill(value)])),
   };
 }
 

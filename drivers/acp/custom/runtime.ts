@@ -1,15 +1,15 @@
-import { type AgentContext, type Driver, DroverError } from "agent-drover/driver";
+import { type Driver, DroverError } from "agent-drover/driver";
 import { z } from "zod";
-import type { AcpConnection } from "../connection.ts";
 import { AcpCore } from "../core.ts";
 import { acpDriver } from "../driver.ts";
 import type { AcpExtension } from "../extension.ts";
-import { type CustomAgent, launchCustom, npmDependency } from "./launch.ts";
+import { type CustomAgent, commandOf, launchCustom, npmDependency } from "./launch.ts";
 import { AcpDefinition, AcpSettings } from "./settings.ts";
+import { acpSignIn, authenticate } from "./sign-in.ts";
 
 /** Any ACP agent, given in each agent's own settings. */
 export const acp: Driver<AcpSettings> = {
-  ...acpDriver(new AcpCore(customExtension<AcpSettings>("acp", (agent) => agent.settings))),
+  ...customDriver<AcpSettings>("acp", (settings) => settings),
   title: "ACP agent",
   caps: { operatorSettings: AcpSettings.keyof().options },
   settings: AcpSettings,
@@ -22,33 +22,34 @@ export function defineAcpRuntime(definition: AcpDefinition): Driver {
     throw new DroverError("invalid_config", `Invalid ACP runtime: ${z.prettifyError(checked.error)}`);
   const { runtime, title = runtime, ...custom } = checked.data;
   return {
-    ...acpDriver(new AcpCore(customExtension(runtime, () => custom))),
+    ...customDriver(runtime, () => custom),
+    ...(!custom.signIn && { login: undefined, account: undefined, signOut: undefined }),
     title,
     caps: { dependency: npmDependency(custom) },
   };
 }
 
-function customExtension<Settings>(
+function customDriver<Settings>(
   runtime: string,
-  of: (agent: AgentContext<Settings>) => CustomAgent,
-): AcpExtension<Settings> {
-  return {
+  of: (settings: Settings) => CustomAgent,
+): Omit<Driver<Settings>, "title" | "caps"> {
+  const signingIn: AcpExtension<Settings> = {
     runtime,
-    dependency: (agent) => npmDependency(of(agent)),
-    launch: (launch) => launchCustom(launch, of(launch.agent)),
-    sharesProcess: (agent) => of(agent).sharedProcess ?? false,
-    usesClientTools: (agent) => of(agent).clientTools ?? true,
-    connected: (connection, agent) => authenticate(connection, of(agent).authMethod),
+    dependency: ({ settings }) => npmDependency(of(settings)),
+    launch: async (launch) => commandOf(launch, of(launch.agent.settings)),
   };
-}
-
-async function authenticate({ rpc, handshake, scope }: AcpConnection, methodId: string | undefined): Promise<void> {
-  if (!methodId) return;
-  // A terminal method is a program for a person to run, and no argument of `authenticate`.
-  const offered = handshake.authMethods?.filter(({ type }) => type !== "terminal").map(({ id }) => id) ?? [];
-  if (!offered.includes(methodId)) {
-    const remedy = offered.length > 0 ? `Choose one of: ${offered.join(", ")}.` : "It offers none.";
-    throw new DroverError("invalid_config", `The agent has no auth method "${methodId}". ${remedy}`);
-  }
-  await rpc.request("authenticate", { methodId }, { signal: scope.signal });
+  const working: AcpExtension<Settings> = {
+    ...signingIn,
+    launch: (launch) => launchCustom(launch, of(launch.agent.settings)),
+    sharesProcess: ({ settings }) => of(settings).sharedProcess ?? false,
+    usesClientTools: ({ settings }) => of(settings).clientTools ?? true,
+    async connected(connection, { settings }): Promise<void> {
+      const { authMethod } = of(settings);
+      if (authMethod) await authenticate(connection, authMethod, connection.scope.signal);
+    },
+  };
+  return {
+    ...acpDriver(new AcpCore(working)),
+    ...acpSignIn(new AcpCore(signingIn), (settings) => of(settings).signIn),
+  };
 }

@@ -14,6 +14,18 @@ const Route = z
   .trim()
   .regex(/^(GET|POST) \/[^\s*]*\*?$/, 'must be GET or POST and a path, such as "POST /chat/completions"');
 
+const HomeFile = z
+  .string()
+  .trim()
+  .regex(/^(?!\/)(?!(.*\/)?\.\.(\/|$)).+$/, "must be a path inside the agent's home");
+
+export const SignIn = z.strictObject({
+  method: z.string().trim().min(1).describe("The id of the agent's auth method."),
+  hosts: z.array(z.string().trim().min(1)).max(64).describe("All that it may reach while it signs in."),
+  files: z.array(HomeFile).min(1).max(16).describe("Where it keeps the login, relative to its home."),
+});
+export type SignIn = z.infer<typeof SignIn>;
+
 export const AcpSettings = z.strictObject({
   command: Argument.trim()
     .min(1)
@@ -31,6 +43,7 @@ export const AcpSettings = z.strictObject({
     .describe("A package to install on first use and make visible in the workspace."),
   routes: z.array(Route).max(64).optional().describe("What the broker forwards. Default: the usual model APIs."),
   authMethod: z.string().trim().min(1).optional().describe("The id of an auth method to use before the first session."),
+  signIn: SignIn.optional().describe("How a person signs in to the agent's vendor."),
   sharedProcess: z.boolean().optional().describe("The agent keeps sessions apart, so one process serves all threads."),
   clientTools: z.boolean().optional().describe("Offer the client's file and terminal methods. Default: true."),
 });

@@ -4,13 +4,14 @@ import { acpDriver } from "../../driver.ts";
 import { geminiHooks } from "./hooks.ts";
 import { dependency, launchGemini } from "./launch.ts";
 import { menu, ruleByMode } from "./modes.ts";
+import { GeminiSettings } from "./settings.ts";
 import { viewGeminiTool } from "./tools.ts";
 
 /** The others change files, or install extensions, with no approval. */
 const COMMANDS = ["about", "help", "memory", "memory show", "memory list"];
 
 /** A process for each thread: Gemini CLI 0.72 cannot close a session. */
-const core = new AcpCore({
+const core = new AcpCore<GeminiSettings>({
   runtime: "gemini",
   dependency: () => dependency,
   launch: launchGemini,
@@ -24,10 +25,11 @@ const core = new AcpCore({
   rule: ruleByMode,
 });
 
-export const gemini: Driver = {
+export const gemini: Driver<GeminiSettings> = {
   ...acpDriver(core),
   title: "Gemini CLI",
   caps: { dependency, needsCredential: true },
+  settings: GeminiSettings,
   modes: { menu },
   planMode: { offered: async () => true },
   fork: undefined,

@@ -3,6 +3,7 @@ import type { AgentContext, Dependency, JsonObject, SpawnOptions, ThreadContext 
 import pins from "#pins" with { type: "json" };
 import type { Launch } from "../../extension.ts";
 import { readText, removeAll } from "../../workspace-files.ts";
+import type { GeminiSettings } from "./settings.ts";
 
 export const dependency: Dependency = {
   id: "gemini",
@@ -15,7 +16,13 @@ const INSTRUCTION_FILES = ["AGENTS.md", "GEMINI.md"];
 /** Where a trusted repository keeps settings, hooks, MCP servers, agents and skills. */
 const CONFIG_FOLDERS = [".gemini", ".agents"];
 
-export async function launchGemini({ agent, thread, launcher, broker, notice }: Launch): Promise<SpawnOptions> {
+export async function launchGemini({
+  agent,
+  thread,
+  launcher,
+  broker,
+  notice,
+}: Launch<GeminiSettings>): Promise<SpawnOptions> {
   const { workspace } = agent;
   const home = posix.join(agent.home, ".gemini");
   const [grant, trusted] = await Promise.all([
@@ -55,12 +62,18 @@ async function isTrusted({ workspace, projectConfig }: AgentContext, thread?: Th
 }
 
 /** All the agent's threads share this file, so the mount's address comes from each process's environment. */
-function settingsOf(agent: AgentContext, thread?: ThreadContext): JsonObject {
+function settingsOf(agent: AgentContext<GeminiSettings>, thread?: ThreadContext): JsonObject {
   const { workspace, projectConfig } = agent;
   const tools = thread?.tools;
   return {
     security: { auth: { selectedType: "gemini-api-key" }, folderTrust: { enabled: true } },
-    general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, sessionRetention: { enabled: false } },
+    general: {
+      // Its own ten attempts take four minutes.
+      maxAttempts: agent.settings.maxAttempts ?? 4,
+      enableAutoUpdate: false,
+      enableAutoUpdateNotification: false,
+      sessionRetention: { enabled: false },
+    },
     privacy: { usageStatisticsEnabled: false },
     telemetry: { enabled: false },
     advanced: { ignoreLocalEnv: projectConfig !== "all" },

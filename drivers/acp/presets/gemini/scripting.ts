@@ -1,7 +1,7 @@
 import type { AgentScripting } from "agent-drover/testing";
 
 export const scripting: AgentScripting = {
-  agent: (modelUrl) => ({ runtime: "gemini", baseUrl: modelUrl, model: "gemini-2.5-flash" }),
+  agent: (modelUrl) => ({ runtime: "gemini", baseUrl: modelUrl, model: "gemini-3.5-flash", maxAttempts: 2 }),
   calls: {
     exec: (command) => ({ name: "run_shell_command", input: { command } }),
     read: (path) => ({ name: "read_file", input: { file_path: path } }),
@@ -12,8 +12,8 @@ export const scripting: AgentScripting = {
     }),
     hostTool: (server, name, input) => ({ name: `mcp_${server}_${name}`, input }),
   },
-  models: ["gemini-2.5-pro", "gemini-2.5-flash-lite"],
+  models: ["gemini-2.5-pro", "gemini-3.1-flash-lite"],
   unaskedMode: "yolo",
   forgetCommand: 'rm -rf "$HOME/.gemini/tmp"',
-  lacks: ["exit_codes", "cost", "live_usage", "rejection_reason"],
+  lacks: ["exit_codes", "cost", "live_usage", "rejection_reason", "retraction", "stop_reasons"],
 };
