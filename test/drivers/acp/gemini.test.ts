@@ -1,0 +1,6 @@
+import { registerConformance } from "agent-drover/testing";
+import { afterAll, describe, test } from "vitest";
+import { gemini } from "../../../drivers/acp/index.ts";
+import { scripting } from "../../../drivers/acp/presets/gemini/scripting.ts";
+
+registerConformance({ driver: gemini, scripting, crowd: 3, timeoutMs: 30000 }, { describe, test, afterAll });
