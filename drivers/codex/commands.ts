@@ -1,4 +1,10 @@
-import { type Command, type CommandCall, type CommandProvider, type CommandResult, Failure } from "agent-drover/driver";
+import {
+  type Command,
+  type CommandCall,
+  type CommandProvider,
+  type CommandResult,
+  commandUnavailable,
+} from "agent-drover/driver";
 import { type AppServer, leaseAppServer } from "./app-server.ts";
 import { literal } from "./input.ts";
 import type { Session } from "./session.ts";
@@ -36,7 +42,7 @@ export const commands: CommandProvider<CodexSettings> = {
 
   async read(thread, { name }, signal): Promise<CommandResult> {
     const reader = READERS.get(name);
-    if (!reader) throw unavailable(name);
+    if (!reader) throw commandUnavailable(name);
     return inspectSession(thread, signal, (session) => reader(session, thread));
   },
 };
@@ -46,7 +52,7 @@ export async function commandInput(session: Session, { name, args = "" }: Comman
   if (name === "review") return literal(reviewPrompt(args.trim()));
   const skills = await listSkills(session.thread.server, session.context.agent);
   const skill = skills.find((candidate) => candidate.name === name);
-  if (!skill) throw unavailable(name);
+  if (!skill) throw commandUnavailable(name);
   return [{ type: "skill", name, path: skill.path }, ...literal(`$${name} ${args}`.trim())];
 }
 
@@ -103,8 +109,4 @@ async function listSkills(server: AppServer, { workspace, projectConfig }: Codex
 
 function lines(rows: readonly (readonly unknown[])[]): string {
   return rows.map((row) => row.join(": ")).join("\n") || "None.";
-}
-
-function unavailable(name: string): Failure {
-  return new Failure("command_unavailable", `Codex has no such command as "${name}".`);
 }

@@ -1,4 +1,10 @@
-import { Failure, type FailureKind, failureKindOfStatus, type TurnResult } from "agent-drover/driver";
+import {
+  Failure,
+  type FailureKind,
+  failureKindOfMessage,
+  failureKindOfStatus,
+  type TurnResult,
+} from "agent-drover/driver";
 import { z } from "zod";
 import { parseJson, type TurnError } from "./wire.ts";
 
@@ -31,12 +37,12 @@ export function endingOf({ status, error }: { status: string; error?: TurnError 
   return { stopReason: "interrupted", failure: failureOf(error ?? { message: `The turn ended as ${status}.` }) };
 }
 
-/** Classifies by Codex's markers and the endpoint's codes, never by prose. */
+/** Classifies by Codex's markers, and where it has none, by what the endpoint answered. */
 export function failureOf({ message, codexErrorInfo }: TurnError): Failure {
   // For a 400, Codex 0.177 gives the response's body as its message.
   const body = parseJson(message, ErrorBody)?.error;
   const status = Object.values(HttpFault.safeParse(codexErrorInfo).data ?? {})[0]?.httpStatusCode;
-  const kind = body?.code === "context_length_exceeded" ? "context_overflow" : KINDS.get(codexErrorInfo);
+  const kind = KINDS.get(codexErrorInfo) ?? (body && failureKindOfMessage(`${body.code}: ${body.message}`));
   return new Failure(kind ?? (status ? failureKindOfStatus(status) : "runtime_error"), body?.message ?? message, {
     details: { codexErrorInfo },
   });

@@ -1,5 +1,12 @@
 import { rootCertificates } from "node:tls";
-import { type BrokerGrant, type BrokerSpec, type Dependency, hasCode, type JsonObject } from "agent-drover/driver";
+import {
+  type BrokerGrant,
+  type BrokerSpec,
+  type Dependency,
+  type JsonObject,
+  removeAll,
+  unlessMissing,
+} from "agent-drover/driver";
 import pins from "#pins" with { type: "json" };
 import type { CodexAgent } from "./settings.ts";
 
@@ -125,21 +132,23 @@ function isTable(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-const USER_SETTINGS = /^(?:config\.toml|rules|hooks\.json|agents|auth\.json|\.env|AGENTS(?:\.override)?\.md)$/;
+const USER_SETTINGS = [
+  "config.toml",
+  "rules",
+  "hooks.json",
+  "agents",
+  "auth.json",
+  ".env",
+  "AGENTS.md",
+  "AGENTS.override.md",
+];
 
 /**
  * The agent's shell can write to Codex's home, where a rule would let commands run unasked and a line would trust the
  * project. Codex reads those files when it starts and when it opens a thread, so they are removed before both.
  */
-export async function removeUserSettings({ workspace: { files }, home }: CodexAgent): Promise<void> {
-  try {
-    const planted = (await files.list(`${home}/.codex`)).filter(({ name }) => USER_SETTINGS.test(name));
-    await Promise.all(planted.map(({ name }) => files.remove(`${home}/.codex/${name}`).catch(unlessMissing)));
-  } catch (error) {
-    unlessMissing(error);
-  }
-}
-
-function unlessMissing(error: unknown): void {
-  if (!hasCode(error, "not_found")) throw error;
+export async function removeUserSettings({ workspace, home }: CodexAgent): Promise<void> {
+  const entries = await workspace.files.list(`${home}/.codex`).catch(unlessMissing);
+  const planted = USER_SETTINGS.filter((name) => entries?.some((entry) => entry.name === name));
+  await removeAll(workspace, `${home}/.codex`, planted);
 }

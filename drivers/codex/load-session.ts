@@ -1,10 +1,10 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { Failure, type JsonObject, publicMessage, RpcError, type ToolMount } from "agent-drover/driver";
+import { digestOf, Failure, type JsonObject, publicMessage, RpcError, type ToolMount } from "agent-drover/driver";
 import type { AppServer } from "./app-server.ts";
 import { removeUserSettings } from "./launch.ts";
 import { Session } from "./session.ts";
 import type { CodexThread } from "./settings.ts";
-import { digestOf, type State, stateOf } from "./state.ts";
+import { type State, stateOf } from "./state.ts";
 import { ThreadOpened } from "./wire.ts";
 
 const LOCK_WAIT_MS = 10_000;
@@ -58,7 +58,9 @@ export async function loadSession(server: AppServer, context: CodexThread, origi
         { ...params, config: { ...hooks, ...mountConfig(tools) } },
         { result: ThreadOpened },
       );
-      const known = state.threadId ? { ...state, threadId: thread.id } : { instructions: digestOf(agent.instructions) };
+      const known = state.threadId
+        ? { ...state, threadId: thread.id }
+        : { instructions: digestOf(agent.instructions ?? "") };
       return new Session({
         server,
         context,

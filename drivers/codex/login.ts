@@ -3,7 +3,7 @@ import {
   type DeviceLogin,
   type DeviceLoginProvider,
   Failure,
-  readLimited,
+  readFileIfPresent,
   type SignInToken,
 } from "agent-drover/driver";
 import { z } from "zod";
@@ -12,7 +12,6 @@ import { leaseSignInServer } from "./sign-in-server.ts";
 import { AccountRead, DeviceCode, parseJson } from "./wire.ts";
 
 const AUTH_FILE = ".codex/auth.json";
-const MAX_AUTH_FILE_BYTES = 1024 * 1024;
 
 const AuthFile = z.object({ tokens: z.object({ access_token: z.string(), account_id: z.string().nullish() }) });
 const Expiry = z.object({ exp: z.number() });
@@ -53,8 +52,8 @@ export const login: DeviceLoginProvider<CodexSettings> = {
 };
 
 async function readToken({ workspace, home }: CodexAgent): Promise<SignInToken> {
-  const file = await readLimited(await workspace.files.read(`${home}/${AUTH_FILE}`), MAX_AUTH_FILE_BYTES);
-  const tokens = parseJson(file.toString(), AuthFile)?.tokens;
+  const file = await readFileIfPresent(workspace, `${home}/${AUTH_FILE}`);
+  const tokens = parseJson(file?.toString() ?? "", AuthFile)?.tokens;
   if (!tokens) throw new Failure("auth_required", "Codex has no ChatGPT sign-in stored.");
   const { access_token: accessToken, account_id: accountId } = tokens;
   const expiry = parseJson(Buffer.from(accessToken.split(".")[1] ?? "", "base64url").toString(), Expiry);

@@ -1,4 +1,4 @@
-import { Failure, type JsonObject, messageOf } from "agent-drover/driver";
+import { digestOf, Failure, type JsonObject, messageOf } from "agent-drover/driver";
 import type { AppServer } from "./app-server.ts";
 import { converse } from "./conversation.ts";
 import { historyMessage } from "./input.ts";
@@ -6,7 +6,7 @@ import type { Permissions } from "./modes.ts";
 import { NativeThread } from "./native-thread.ts";
 import { NativeTurn } from "./native-turn.ts";
 import type { CodexThread } from "./settings.ts";
-import { digestOf, goalOf, isSameGoal, type State } from "./state.ts";
+import { goalOf, isSameGoal, type State } from "./state.ts";
 import { SubAgents } from "./sub-agents.ts";
 import { Turn, type TurnSource } from "./turn.ts";
 import { GoalSet, type NativeGoal, type UserInput } from "./wire.ts";
@@ -84,7 +84,7 @@ export class Session {
   /** Codex 0.177 takes new instructions on resume, but shows them to the model only after the next compaction. */
   async announceInstructions(): Promise<void> {
     const { instructions } = this.context.agent;
-    const digest = digestOf(instructions);
+    const digest = digestOf(instructions ?? "");
     if (digest === this.state.instructions) return;
     const text = instructions
       ? `Your standing instructions have changed. These replace the earlier ones:\n\n${instructions}`

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { Goal } from "agent-drover/driver";
 import { z } from "zod";
 import type { CodexThread } from "./settings.ts";
@@ -16,10 +15,6 @@ export type State = z.infer<typeof State>;
 
 export function stateOf(thread: CodexThread): State {
   return State.parse(thread.state);
-}
-
-export function digestOf(instructions: string | undefined): string | undefined {
-  return instructions ? createHash("sha256").update(instructions).digest("base64url") : undefined;
 }
 
 export function goalOf({ status, tokenBudget, ...goal }: NativeGoal): Goal {
