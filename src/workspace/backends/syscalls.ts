@@ -4,10 +4,13 @@ import type { Platform } from "../../port/launcher.ts";
 export interface Rule {
   readonly name: string;
   readonly numbers: Partial<Record<Platform["arch"], number>>;
-  readonly error: "EPERM" | "ENOSYS";
+  readonly error: keyof typeof ERRNO;
   /** Absent: it always fails. */
   readonly when?: { readonly argument: number } & ({ readonly anyBit: number } | { readonly equals: number });
 }
+
+/** Linux's numbers, which are not those of a service on macOS. */
+export const ERRNO = { EPERM: 1, ENOSYS: 38 } as const;
 
 export const AUDIT_ARCH = { x64: 0xc000003e, arm64: 0xc00000b7 } as const;
 

@@ -1,5 +1,6 @@
 /** The bridge: the one program of Drover's that runs inside a workspace. It is bundled, and imports no package. */
 import { createServer, type ServerHttp2Stream } from "node:http2";
+import { Socket } from "node:net";
 import { json } from "node:stream/consumers";
 import { keepChannel } from "./channels.ts";
 import * as files from "./files.ts";
@@ -7,7 +8,7 @@ import { harden } from "./harden.ts";
 import { listen, park } from "./loopback.ts";
 import { nextMemoryKill } from "./memory.ts";
 import { options } from "./options.ts";
-import { openPipe } from "./pipe.ts";
+import { joinPipe } from "./pipe.ts";
 import { killTree } from "./process-tree.ts";
 import * as processes from "./processes.ts";
 import type { CallName, CallReply, CallRequest } from "./protocol.ts";
@@ -24,10 +25,13 @@ const handlers: Handlers = {
 
 harden(options);
 
+const socket = options.fd === undefined ? undefined : new Socket({ fd: options.fd });
+const pipe = joinPipe(socket ?? process.stdin, socket ?? process.stdout);
+
 createServer(SESSION_OPTIONS)
   .on("session", (session) => session.once("close", quit).setLocalWindowSize(SESSION_WINDOW))
   .on("stream", (stream, headers) => route(stream, headers[":path"] ?? ""))
-  .emit("connection", openPipe(options.fd, quit));
+  .emit("connection", pipe.once("close", quit));
 
 function route(stream: ServerHttp2Stream, path: string): void {
   // The host learns of a broken stream at its own end.

@@ -1,20 +1,23 @@
-import { Socket } from "node:net";
-import { Duplex } from "node:stream";
+import { Duplex, type Readable, type Writable } from "node:stream";
+import { SESSION_WINDOW } from "./protocol.ts";
 
 /**
- * The bridge's end of the pipe. Node's HTTP/2 stops reading while a write waits, so two ends that both fill the pipe
- * would wait for each other for ever. This end therefore always reads; the flow-control windows bound what piles up.
+ * One end of the pipe. Node's HTTP/2 stops reading while a write waits, so two ends that both fill the pipe would wait
+ * for each other for ever. This end always reads. Over a socket one such end is enough; a relay in between needs two.
  */
-export function openPipe(fd: number | undefined, onEnd: () => void): Duplex {
-  const socket = fd === undefined ? undefined : new Socket({ fd });
-  const [input, output] = socket ? [socket, socket] : [process.stdin, process.stdout];
+export function joinPipe(input: Readable, output: Writable): Duplex {
   const pipe = new Duplex({
     read(): void {},
     writev(chunks, done): void {
       output.write(Buffer.concat(chunks.map(({ chunk }) => chunk)), done);
     },
   });
-  input.on("data", (chunk) => pipe.push(chunk)).once("end", onEnd);
-  for (const stream of [input, output, pipe]) stream.on("error", onEnd);
+  const close = (): void => void pipe.destroy();
+  input.once("end", close).on("data", (chunk) => {
+    pipe.push(chunk);
+    // Only a peer that ignores flow control can send this much.
+    if (pipe.readableLength > 2 * SESSION_WINDOW) close();
+  });
+  for (const stream of [input, output, pipe]) stream.on("error", close);
   return pipe;
 }

@@ -8,11 +8,11 @@ import { killOne, statusFields } from "../../bridge/process-tree.ts";
 import { deathOf } from "../child.ts";
 import { hostPlatform, SYSTEM_PATH } from "../layout.ts";
 import type { Mount } from "../mounts.ts";
+import { seccompFilter } from "../seccomp.ts";
 import { isRoot, type Owner } from "../storage.ts";
 import { bubblewrapArguments, FD } from "./arguments.ts";
 import type { Cgroup } from "./cgroup.ts";
 import { mapIds } from "./id-map.ts";
-import { seccompFilter } from "./seccomp.ts";
 import type { System } from "./system.ts";
 
 const SandboxInfo = z.object({ "child-pid": z.int().positive() });

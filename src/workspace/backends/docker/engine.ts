@@ -11,6 +11,8 @@ const ANSWER_WITHIN_MS = 20_000;
 export interface Engine {
   readonly program: string;
   readonly client: "docker" | "podman";
+  /** The engine is Podman, whichever the client. */
+  readonly podman: boolean;
   readonly platform: Platform;
   readonly rootless: boolean;
   readonly enforces: Readonly<Record<keyof Limits, boolean>>;
@@ -25,12 +27,14 @@ const DockerInfo = z
     OSType: z.literal("linux"),
     Architecture: Arch,
     SecurityOptions: z.array(z.string()).nullish(),
+    BuildahVersion: z.string().optional(),
     MemoryLimit: z.boolean(),
     PidsLimit: z.boolean(),
     CpuCfsQuota: z.boolean(),
   })
   .transform((info) => ({
     client: "docker" as const,
+    podman: info.BuildahVersion !== undefined,
     platform: info.Architecture,
     rootless: info.SecurityOptions?.includes("name=rootless") ?? false,
     enforces: { memoryMb: info.MemoryLimit, processes: info.PidsLimit, cpus: info.CpuCfsQuota },
@@ -48,6 +52,7 @@ const PodmanInfo = z
     const has = (controller: string): boolean => host.cgroupControllers?.includes(controller) ?? false;
     return {
       client: "podman" as const,
+      podman: true,
       platform: host.arch,
       rootless: host.security.rootless,
       enforces: { memoryMb: has("memory"), processes: has("pids"), cpus: has("cpu") },

@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { Duplex } from "node:stream";
 import type { Failure } from "../../../port/errors.ts";
 import type { Platform } from "../../../port/launcher.ts";
+import { joinPipe } from "../../bridge/pipe.ts";
 import type { BridgeOptions } from "../../bridge/protocol.ts";
 import { Limits, type WorkspaceSpec } from "../../spec.ts";
 import type { Backend, Container, ContainerPlan } from "../backend.ts";
@@ -91,7 +91,7 @@ async function run(engine: Engine, plan: ContainerPlan, storage: Storage, pins: 
   let stopReason: Failure | undefined;
   let removal: Promise<void> | undefined;
   return {
-    pipe: Duplex.from({ readable: client.stdout, writable: client.stdin }),
+    pipe: joinPipe(client.stdout, client.stdin),
     tag,
     platform: engine.platform,
     paths: INSIDE,

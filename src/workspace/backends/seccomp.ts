@@ -1,6 +1,5 @@
-import { constants } from "node:os";
-import type { Platform } from "../../../port/launcher.ts";
-import { AUDIT_ARCH, RULES, type Rule } from "../syscalls.ts";
+import type { Platform } from "../../port/launcher.ts";
+import { AUDIT_ARCH, ERRNO, RULES, type Rule } from "./syscalls.ts";
 
 type Instruction = readonly [code: number, ifTrue: number, ifFalse: number, operand: number];
 
@@ -11,7 +10,7 @@ const ALLOW = 0x7fff0000;
 const FAIL_WITH = 0x00050000;
 const X32_CALLS = 0x40000000;
 
-/** Compiles the rules to the classic BPF that `bwrap --seccomp` reads. */
+/** Compiles the rules to the classic BPF that the kernel takes. */
 export function seccompFilter(arch: Platform["arch"]): Buffer {
   const program: Instruction[] = [
     // Another ABI numbers its calls differently, and would get past the rules.
@@ -44,5 +43,5 @@ function compile({ numbers, error, when }: Rule, arch: Platform["arch"]): Instru
 }
 
 function fail(error: Rule["error"]): Instruction {
-  return [RETURN, 0, 0, FAIL_WITH | constants.errno[error]];
+  return [RETURN, 0, 0, FAIL_WITH | ERRNO[error]];
 }
