@@ -54,6 +54,10 @@ export const ROUTES = {
   getDecision: "GET /v1/decisions/:id",
   decide: "POST /v1/decisions/:id",
 
+  createToken: "POST /v1/tokens",
+  listTokens: "GET /v1/tokens",
+  deleteToken: "DELETE /v1/tokens/:id",
+
   listRuntimes: "GET /v1/runtimes",
   installRuntime: "POST /v1/runtimes/:id/install",
   getInstall: "GET /v1/installs/:id",

@@ -26,6 +26,7 @@ import { forkThread } from "./forks.ts";
 import { Gates } from "./gates.ts";
 import { Guards } from "./guards.ts";
 import { Idempotency } from "./idempotency.ts";
+import { Lineage } from "./lineage.ts";
 import { Mounts } from "./mounts.ts";
 import { DEFAULT_TIMEOUTS, type HostOptions } from "./options.ts";
 import { type PerformServices, performTurn } from "./perform.ts";
@@ -35,6 +36,7 @@ import { Runtimes } from "./runtimes.ts";
 import { Secrets } from "./secrets.ts";
 import { Standby } from "./standby.ts";
 import { Threads } from "./threads.ts";
+import { Tokens } from "./tokens.ts";
 import { Turns } from "./turns.ts";
 import { Wakeups } from "./wakeups.ts";
 import { Workspaces } from "./workspaces.ts";
@@ -52,6 +54,9 @@ export interface Host {
   readonly controls: ThreadControls;
   readonly runtimes: Runtimes;
   readonly idempotency: Idempotency;
+  readonly tokens: Tokens;
+  readonly lineage: Lineage;
+  readonly registry: Registry;
   readonly isClosed: boolean;
   fork(request: NewFork, signal: AbortSignal): Promise<ThreadRecord>;
   /** Interrupts running turns, and resolves when every process and container is gone. Safe to repeat. */
@@ -108,6 +113,9 @@ export async function openHost(options: HostOptions): Promise<Host> {
     decisions: new Decisions(base),
     runtimes: new Runtimes(base),
     idempotency: new Idempotency(base),
+    tokens: new Tokens(base),
+    lineage: new Lineage(base),
+    registry,
   };
 
   let closed: Promise<void> | undefined;

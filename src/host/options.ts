@@ -1,5 +1,6 @@
 import type { Driver } from "../port/driver.ts";
 import type { Logger } from "../port/log.ts";
+import type { SupervisorOptions } from "../process/supervisor.ts";
 import type { Timeouts } from "../resources/agent.ts";
 import type { Tool } from "../tools/kit.ts";
 import type { OutputLimit } from "../turn/output-limit.ts";
@@ -28,8 +29,8 @@ export interface HostOptions {
   readonly timeouts?: Timeouts;
   /** For each tool result. Default: 32 KiB and 2,000 lines. */
   readonly outputLimit?: OutputLimit;
-  /** CLI processes: how many may live at once, and how long an idle one does. */
-  readonly processes?: { readonly maxProcesses?: number; readonly idleMs?: number };
+  /** CLI processes: how many may live at once, how many of them idle and for how long, and how long a start may take. */
+  readonly processes?: Omit<SupervisorOptions, "log">;
   /** Default: none. */
   readonly log?: Logger;
 }

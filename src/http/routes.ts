@@ -5,18 +5,31 @@ import { routeOf } from "../api/routes.ts";
 import type { Host } from "../host/host.ts";
 import { DroverError, messageOf } from "../port/errors.ts";
 import type { Logger } from "../port/log.ts";
+import type { Token } from "../resources/token.ts";
+import type { Identify } from "./auth.ts";
 import { readInput } from "./input.ts";
 import { sendEvents } from "./sse.ts";
 
+export interface RouteServices {
+  readonly host: Host;
+  readonly identify: Identify;
+  readonly log: Logger;
+}
+
 /** One route for each operation. */
-export function addOperationRoutes(app: FastifyInstance, { host, log }: { host: Host; log: Logger }): void {
+export function addOperationRoutes(app: FastifyInstance, { host, identify, log }: RouteServices): void {
+  const tokens = new WeakMap<FastifyRequest, Token | undefined>();
+  // Before the body is read, so that a stranger cannot make the service hold one.
+  app.addHook("onRequest", async (request) => void tokens.set(request, await identify(request.headers.authorization)));
+
   async function serveCall(name: CallName, request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
     const operation = operations[name];
     const input = readInput(request, operation);
-    const options = { signal: whileConnected(reply), idempotencyKey: request.headers["idempotency-key"]?.toString() };
+    const idempotencyKey = request.headers["idempotency-key"]?.toString();
+    const options = { signal: whileConnected(reply), idempotencyKey, token: tokens.get(request) };
     if (name === "startTurn" && request.headers.accept?.includes("text/event-stream")) {
       const { id } = await invokeCall(host, name, input, options);
-      const after = options.idempotencyKey && Number(request.headers["last-event-id"] ?? 0);
+      const after = idempotencyKey && Number(request.headers["last-event-id"] ?? 0);
       reply.raw.setHeader("content-location", routeOf("followTurn").path.replace(":id", id));
       return serveFeed("followTurn", { id, after: after || undefined }, reply);
     }
@@ -26,7 +39,7 @@ export function addOperationRoutes(app: FastifyInstance, { host, log }: { host: 
 
   async function serveFeed(name: FeedName, input: unknown, reply: FastifyReply): Promise<void> {
     const signal = whileConnected(reply);
-    const batches = await invokeFeed(host, name, input, { signal });
+    const batches = await invokeFeed(host, name, input, { signal, token: tokens.get(reply.request) });
     reply.hijack();
     await sendEvents(reply.raw, batches, signal).catch((error: unknown) => {
       if (!signal.aborted && !(error instanceof DroverError)) log.error({ error: messageOf(error) }, "A stream failed");

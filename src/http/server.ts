@@ -3,14 +3,14 @@ import type { Host } from "../host/host.ts";
 import { DroverError, messageOf } from "../port/errors.ts";
 import { type Logger, silentLogger } from "../port/log.ts";
 import { publicMessage } from "../port/public-message.ts";
-import { bearerCheck } from "./auth.ts";
+import { bearerIdentity } from "./auth.ts";
 import { problemOf } from "./problem.ts";
 import { addOperationRoutes } from "./routes.ts";
 
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
 
 export interface ListenOptions {
-  /** What callers send as their bearer token. */
+  /** The operator's bearer token, which may do everything. */
   readonly token: string;
   /** Default: any free one. */
   readonly port?: number;
@@ -27,7 +27,7 @@ export interface HttpServer {
 
 export async function startServer(host: Host, options: ListenOptions): Promise<HttpServer> {
   const { token, port = 0, host: address = "127.0.0.1", log = silentLogger } = options;
-  const checkToken = bearerCheck(token);
+  const identify = bearerIdentity(token, host.tokens);
 
   const refuse = (error: unknown, reply: FastifyReply): FastifyReply => {
     const problem = problemOf(error);
@@ -60,10 +60,7 @@ export async function startServer(host: Host, options: ListenOptions): Promise<H
   let document: object | undefined;
   app.get("/healthz", async () => ({ status: "ok" }));
   app.get("/openapi.json", async () => (document ??= (await import("./openapi.ts")).openApiDocument()));
-  await app.register(async (api) => {
-    api.addHook("onRequest", async ({ headers }) => checkToken(headers.authorization));
-    addOperationRoutes(api, { host, log });
-  });
+  await app.register(async (api) => addOperationRoutes(api, { host, identify, log }));
 
   try {
     return { url: await app.listen({ port, host: address }), close: () => app.close() };

@@ -74,6 +74,9 @@ function initialTables(db: Db): TableBuilder[] {
         }),
       ),
     rowTable(db, "idempotency").$call(texts({ required: ["inputDigest"], optional: ["reply"] })),
+    rowTable(db, "tokens").$call(
+      texts({ required: ["digest", "expiresAt"], optional: ["owner", "agentId", "threadId", "actor"] }),
+    ),
     sequencedTable(db, "events")
       .$call(parent("threadId", "threads"))
       .$call(integer("id"))
@@ -99,6 +102,7 @@ const INITIAL_INDEXES: readonly [table: string, ...columns: string[]][] = [
   ["decisions", "threadId", "seq"],
   ["decisions", "turnId", "seq"],
   ["idempotency", "createdAt"],
+  ["tokens", "expiresAt"],
   ["events", "turnId", "id"],
 ];
 

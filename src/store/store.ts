@@ -33,6 +33,7 @@ function queriesOn(db: Database): Queries {
     steers: new Table(db, "steers"),
     decisions: new Table(db, "decisions"),
     idempotency: new Table(db, "idempotency"),
+    tokens: new Table(db, "tokens"),
     events: new EventTable(db),
   };
 }

@@ -131,6 +131,16 @@ export interface IdempotencyRow extends Row {
   reply?: Sealed<{ output: unknown }>;
 }
 
+export interface TokenRow extends Row {
+  /** Of the secret. A token is random, so a fast hash is enough. */
+  digest: string;
+  owner?: string;
+  agentId?: string;
+  threadId?: string;
+  actor?: string;
+  expiresAt: string;
+}
+
 export interface Tables {
   workspaces: WorkspaceRow;
   credentials: CredentialRow;
@@ -140,6 +150,7 @@ export interface Tables {
   steers: SteerRow;
   decisions: DecisionRow;
   idempotency: IdempotencyRow;
+  tokens: TokenRow;
 }
 
 /** Free text lives only in these columns, because JSON escapes what a database would refuse or alter, such as NUL. */
@@ -152,4 +163,5 @@ export const JSON_COLUMNS: { readonly [Name in keyof Tables]: readonly (keyof Ta
   steers: ["request"],
   decisions: ["request", "resolution"],
   idempotency: [],
+  tokens: [],
 };

@@ -1,7 +1,7 @@
 import type { Page } from "../../resources/common.ts";
 import type { DecisionRecord } from "../../resources/decision.ts";
 import type { RuntimeRecord } from "../../resources/runtime.ts";
-import type { Input } from "../operations/index.ts";
+import type { Input, Output } from "../operations/index.ts";
 import type { RequestOptions, Transport } from "../transport.ts";
 import { type Agent, agentHandle } from "./agent.ts";
 import { type Credential, credentialHandle } from "./credential.ts";
@@ -32,6 +32,10 @@ export interface Drover extends Transport {
   decide(decisionId: string, answer: Fields<"decide">, request?: RequestOptions): Promise<DecisionRecord>;
   getDecision(id: string): Promise<DecisionRecord>;
   listDecisions(query?: Input<"listDecisions">): Promise<Page<DecisionRecord>>;
+
+  /** A bearer token for the HTTP API that reaches only one owner's resources, one agent's threads, or one thread. */
+  createToken(input: Input<"createToken">): Promise<Output<"createToken">>;
+  revokeToken(id: string): Promise<void>;
 
   listRuntimes(): Promise<RuntimeRecord[]>;
 
@@ -72,6 +76,9 @@ export function droverHandle(transport: Transport): Drover {
     decide: (id, answer, request) => call("decide", { ...answer, id }, request),
     getDecision: (id) => call("getDecision", { id }),
     listDecisions: (query = {}) => call("listDecisions", query),
+
+    createToken: (input) => call("createToken", input),
+    revokeToken: (id) => call("deleteToken", { id }),
 
     listRuntimes: async () => (await call("listRuntimes", {})).items,
   };

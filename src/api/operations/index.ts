@@ -6,6 +6,7 @@ import { credentialOperations } from "./credentials.ts";
 import { decisionOperations } from "./decisions.ts";
 import { runtimeOperations } from "./runtimes.ts";
 import { threadOperations } from "./threads.ts";
+import { tokenOperations } from "./tokens.ts";
 import { turnOperations } from "./turns.ts";
 import { workspaceOperations } from "./workspaces.ts";
 
@@ -17,6 +18,7 @@ export const operations = {
   ...threadOperations,
   ...turnOperations,
   ...decisionOperations,
+  ...tokenOperations,
   ...runtimeOperations,
 } satisfies Record<keyof typeof ROUTES, Operation>;
 
