@@ -1,11 +1,12 @@
 import type { Limits } from "../../spec.ts";
 import type { Mount } from "../mounts.ts";
+import type { Confinement } from "./confine.ts";
 
 export interface RunOptions {
   readonly name: string;
   readonly labels: Readonly<Record<string, string>>;
   readonly user: readonly string[];
-  readonly seccompFile: string;
+  readonly confinement: Confinement;
   readonly limits: Limits;
   readonly mounts: readonly Mount[];
   readonly image: string;
@@ -22,21 +23,22 @@ export function runArguments({
   name,
   labels,
   user,
-  seccompFile,
+  confinement,
   limits,
   mounts,
   image,
   command,
 }: RunOptions): string[] {
   const { memoryMb, processes, cpus } = limits;
-  const [entrypoint, ...args] = command;
+  const [entrypoint, ...args] = [...confinement.wrapper, ...command];
   return [
-    ["run", "--rm", "--interactive", "--init", "--pull=never", "--no-healthcheck", `--name=${name}`],
+    ["run", "--rm", "--interactive", "--pull=never", "--no-healthcheck", `--name=${name}`],
     // The bridge's output holds every prompt and file, which the engine would otherwise keep.
     ["--log-driver=none"],
     ["--network=none", "--hostname=workspace", "--workdir=/", "--read-only", "--cap-drop=ALL", ...user],
     // With SELinux's labels on, the user's directory would have to be relabelled.
-    ["no-new-privileges", "label=disable", `seccomp=${seccompFile}`].map((option) => `--security-opt=${option}`),
+    ["no-new-privileges", "label=disable"].map((option) => `--security-opt=${option}`),
+    confinement.options,
     Object.entries(labels).map(([key, value]) => `--label=${key}=${value}`),
     [...PROXY_VARIABLES, "NODE_OPTIONS"].map((variable) => `--env=${variable}=`),
     memoryMb ? [`--memory=${memoryMb}m`, `--memory-swap=${memoryMb}m`] : [],

@@ -17,12 +17,12 @@ import { outOfMemory, unenforceable } from "../limits.ts";
 import { planMounts } from "../mounts.ts";
 import { prepareStorage, type Storage, writeReadable } from "../storage.ts";
 import { runArguments } from "./arguments.ts";
+import { confine } from "./confine.ts";
 import { type Engine, findEngine } from "./engine.ts";
 import { identityOf, userArguments } from "./identity.ts";
 import { findImage } from "./image.ts";
 import { LENT_NODE, lendNode } from "./lent-node.ts";
 import { labelsFor, reap, remove } from "./reap.ts";
-import { seccompProfile } from "./seccomp.ts";
 
 const KILLED = 137;
 const MEMORY_EVENTS = ["/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"];
@@ -66,12 +66,11 @@ async function run(engine: Engine, plan: ContainerPlan, storage: Storage, pins: 
   const shell = image.node ? "/bin/bash" : "/bin/sh";
   // The engine may see the data directory and not Drover's own files.
   const bridge = { source: join(storage.system, "bridge.cjs"), target: INSIDE.bridge };
-  const seccompFile = join(storage.system, "seccomp.json");
-  const [etc, lent] = await Promise.all([
+  const [confinement, etc, lent] = await Promise.all([
+    confine(engine, storage.system),
     writeEtc(storage.system, identity, shell),
     image.node ? [] : lendNode(engine, plan.cacheDir).then((source) => [{ source, target: INSIDE.node }]),
     writeReadable(bridge.source, await readFile(bridgeFile(), "utf8")),
-    writeReadable(seccompFile, seccompProfile()),
   ]);
 
   const tag = randomUUID();
@@ -81,7 +80,7 @@ async function run(engine: Engine, plan: ContainerPlan, storage: Storage, pins: 
     name,
     labels: labelsFor(plan.dataDir, plan.id),
     user: userArguments(engine, identity),
-    seccompFile,
+    confinement,
     limits,
     mounts: await planMounts({ plan, storage, pins, system: [...etc, ...lent, bridge] }),
     image: image.name,
