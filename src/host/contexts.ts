@@ -61,8 +61,7 @@ export async function openAgent(services: ContextServices, scope: AgentScope): P
       grant: (spec, active) =>
         workspace.grant(spec, {
           active,
-          secret: async (options: { refresh: boolean; refused?: string }) =>
-            credential && secrets.reveal(credential, options.refused),
+          secret: async (refused) => credential && secrets.reveal(credential, refused),
         }),
     }),
   };

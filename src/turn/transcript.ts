@@ -30,7 +30,8 @@ export class TranscriptRecorder {
   readonly #calls = new Map<string, { readonly part: ToolCallPart; readonly entry: Entry }>();
   /** The assistant message that is still being written. */
   #open: Entry | undefined;
-  #reasoningSealed = false;
+  /** Words that were ended. A call may still join their message, but no more words join them. */
+  #sealed: MessagePart | undefined;
 
   add(event: StreamEvent): void {
     switch (event.type) {
@@ -47,10 +48,8 @@ export class TranscriptRecorder {
         this.#addWords("reasoning", event.delta);
         break;
       case "text_end":
-        if (this.#lastPart()?.type === "text") this.#open = undefined;
-        break;
       case "reasoning_end":
-        this.#reasoningSealed = true;
+        if (event.type === `${this.#lastPart()?.type}_end`) this.#sealed = this.#lastPart();
         break;
       case "text_retracted":
         this.#retract("text", event.text.length);
@@ -87,13 +86,12 @@ export class TranscriptRecorder {
   #addWords(type: WordsType, text: string): void {
     if (!text) return;
     const last = this.#lastPart();
-    if (last?.type === type && !(type === "reasoning" && this.#reasoningSealed)) last.text += text;
+    if (last?.type === type && last !== this.#sealed) last.text += text;
     else {
       // A message runs reasoning, text, calls; going back in that order begins the next one.
       if (last && last.type !== "reasoning") this.#open = undefined;
       this.#append({ type, text });
     }
-    this.#reasoningSealed = false;
   }
 
   #addCommandOutput({ command, delta }: EventOf<"command_output">): void {

@@ -26,8 +26,8 @@ const ErrorBody = z.object({
 export interface BrokerAccess {
   /** Whether the process has work. While it has none, its placeholder is worthless. */
   active(): boolean;
-  /** Asked for each request, and once more with `refresh` after a 401. Undefined: the endpoint gets no credential. */
-  secret(options: { readonly refresh: boolean }): Promise<string | undefined>;
+  /** Asked for each request, and after a 401 once more, with the one that was refused. Undefined: none is sent. */
+  secret(refused?: string): Promise<string | undefined>;
 }
 
 interface Exchange {
@@ -84,10 +84,10 @@ export class Broker {
   }
 
   async #authorize(exchange: Exchange): Promise<{ reply: IncomingMessage; secret: string | undefined }> {
-    const secret = await this.#access.secret({ refresh: false });
+    const secret = await this.#access.secret();
     const reply = await this.#deliver(exchange, secret);
     if (reply.statusCode !== 401) return { reply, secret };
-    const renewed = await this.#access.secret({ refresh: true }).catch((error) => {
+    const renewed = await this.#access.secret(secret).catch((error) => {
       reply.resume();
       throw error;
     });
