@@ -12,6 +12,8 @@ import { loopScripting } from "../drivers/loop/scripting.ts";
 import type { Driver } from "./port/driver.ts";
 import type { AgentScripting } from "./testing/scripting.ts";
 
+export { AcpDefinition, defineAcpRuntime } from "../drivers/acp/index.ts";
+
 export const builtinDrivers: readonly Driver[] = [codex, claudeCode, grok, acp, opencode, gemini, loop];
 
 /** The runtimes that `--demo` runs against the scripted model. */

@@ -1,7 +1,8 @@
 #!/usr/bin/env node
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
 import { VERSION } from "../version.ts";
 import { EXIT, reportError } from "./exit.ts";
+import { withSettings } from "./flags.ts";
 
 // Each command loads its code when it runs, so that `--help` loads none.
 const program = new Command("drover")
@@ -12,16 +13,9 @@ const program = new Command("drover")
 
 const allowUnisolated = new Option("--allow-unisolated", "let agents run with no container around them");
 
-program
-  .command("serve")
+withSettings(program.command("serve"))
   .description("serve the HTTP API")
-  .option("--port <number>", "0 takes any free port", parsePort, 7420)
-  .option("--host <address>", "the address to listen on", "127.0.0.1")
-  .option("--data <directory>", "where everything is stored (default: drover under XDG_DATA_HOME)")
-  .option("--demo", "add agents that run the real CLIs against a scripted model, and need no key")
-  .addOption(allowUnisolated)
-  .addHelpText("after", "\nThe API token is DROVER_TOKEN. Without it, one is generated and kept in the data directory.")
-  .action(async (options) => (await import("./serve.ts")).serve(options));
+  .action(async (flags) => (await import("./serve.ts")).serve(flags));
 
 program
   .command("run")
@@ -53,8 +47,3 @@ program
   .action(async () => (await import("./doctor.ts")).doctor());
 
 await program.parseAsync().catch(reportError);
-
-function parsePort(text: string): number {
-  if (/^\d+$/.test(text.trim()) && Number(text) < 65_536) return Number(text);
-  throw new InvalidArgumentError("Expected a number from 0 to 65535.");
-}

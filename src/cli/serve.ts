@@ -1,38 +1,23 @@
 import { join } from "node:path";
-import { pino } from "pino";
+import { droverOptions, type Flags, loadConfig } from "../config/load.ts";
 import { createDrover } from "../create-drover.ts";
 import { keptSecret } from "../store/kept-secret.ts";
-import { dataDirectory } from "./paths.ts";
 import type { Demo } from "./serve-demo.ts";
+import { serviceLog } from "./service-log.ts";
 
-export interface ServeOptions {
-  readonly port: number;
-  readonly host: string;
-  readonly data?: string;
-  readonly demo?: boolean;
-  readonly allowUnisolated?: boolean;
-}
+const DEFAULT_PORT = 7420;
 
-export async function serve({ port, host, data, demo: wantsDemo, allowUnisolated }: ServeOptions): Promise<void> {
+export async function serve(flags: Flags): Promise<void> {
   const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
-  const dataDir = dataDirectory(data);
-  const { DROVER_TOKEN, DROVER_ENCRYPTION_KEY } = process.env;
-  const log = pino({ base: null }, process.stderr);
-  await using drover = await createDrover({
-    dataDir,
-    allowUnisolated,
-    log,
-    encryptionKey: DROVER_ENCRYPTION_KEY?.trim() || undefined,
-  });
-  await using demo = wantsDemo ? await (await import("./serve-demo.ts")).startDemo(drover) : undefined;
+  const config = await loadConfig(flags);
+  const options = droverOptions(config);
+  await using drover = await createDrover({ ...options, log: serviceLog(config.logLevel) });
+  await using demo = config.demo ? await (await import("./serve-demo.ts")).startDemo(drover) : undefined;
 
-  const tokenFile = DROVER_TOKEN?.trim() ? undefined : join(dataDir, "token");
-  const { url } = await drover.listen({
-    port,
-    host,
-    token: tokenFile ? await keptSecret(tokenFile) : String(DROVER_TOKEN),
-  });
-  process.stdout.write(greeting(url, tokenFile, demo));
+  const tokenFile = join(options.dataDir, "token");
+  const token = config.token ?? (await keptSecret(tokenFile));
+  const { url } = await drover.listen({ port: config.port ?? DEFAULT_PORT, host: config.host, token });
+  process.stdout.write(greeting(url, config.token ? undefined : tokenFile, demo));
   await stopped;
   await drover.close();
 }

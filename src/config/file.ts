@@ -1,0 +1,26 @@
+import { readFile } from "node:fs/promises";
+import { extname } from "node:path";
+import { pathToFileURL } from "node:url";
+import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { DroverError, messageOf } from "../port/errors.ts";
+
+/** A module's default export, or JSON, in which comments and trailing commas are fine. */
+export async function readConfigFile(path: string): Promise<unknown> {
+  try {
+    if (!/^\.[cm]?[jt]s$/.test(extname(path))) return parseJson(new TextDecoder().decode(await readFile(path)));
+    const { default: config } = await import(pathToFileURL(path).href);
+    if (config === undefined) throw new Error("it has no default export");
+    return config;
+  } catch (cause) {
+    throw new DroverError("invalid_config", `Cannot read the config file ${path}: ${messageOf(cause)}.`, { cause });
+  }
+}
+
+function parseJson(text: string): unknown {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [error] = errors;
+  if (!error) return value ?? {};
+  const line = text.slice(0, error.offset).split("\n").length;
+  throw new Error(`it is not JSON (${printParseErrorCode(error.error)} on line ${line})`);
+}
