@@ -53,6 +53,12 @@ export const ACCESS: Record<OperationName, Rule> = {
   getWorkspace: on("workspace", "owner"),
   updateWorkspace: on("workspace", "owner", { only: WORKSPACE_FIELDS }),
   deleteWorkspace: on("workspace", "owner"),
+  listFiles: on("workspace", "owner"),
+  readFile: on("workspace", "owner"),
+  writeFile: on("workspace", "owner"),
+  deleteFile: on("workspace", "owner"),
+  exec: on("workspace", "operator"),
+  execStream: on("workspace", "operator"),
 
   createCredential: { rank: "owner", reach: "stamp", fields: { ...LABELS, settings: "operator" } },
   listCredentials: list("owner"),

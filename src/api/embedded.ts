@@ -1,6 +1,7 @@
 import type { Host } from "../host/host.ts";
 import { DroverError, messageOf } from "../port/errors.ts";
-import { invokeCall, invokeFeed } from "./invoke.ts";
+import { streamOf } from "./bytes.ts";
+import { invokeCall, invokeDownload, invokeFeed, invokeUpload } from "./invoke.ts";
 import type { FeedName, Input, Output } from "./operations/index.ts";
 import type { RequestOptions, Transport } from "./transport.ts";
 
@@ -16,6 +17,8 @@ export function embeddedTransport(host: Host): Transport {
   return {
     call: async (name, input, options) => throughJson(await invokeCall(host, name, throughJson(input), options)),
     feed,
+    download: async (name, input, options) => streamOf(await invokeDownload(host, name, input, options)),
+    upload: (name, input, content, options) => invokeUpload(host, name, input, streamOf(content), options),
     close: () => host.close(),
   };
 }

@@ -1,13 +1,21 @@
 import type { Host } from "../host/host.ts";
 import { closedError } from "../host/wakeups.ts";
-import { onAbort } from "../port/abort.ts";
+import { abortable, onAbort } from "../port/abort.ts";
 import { DroverError } from "../port/errors.ts";
 import type { JsonObject } from "../port/json.ts";
 import { Label, parseInput } from "../resources/common.ts";
 import type { Token } from "../resources/token.ts";
 import { authorize } from "./authorize.ts";
-import type { Call, Feed, Operation } from "./operation.ts";
-import { type CallName, type FeedName, type OperationName, type Output, operations } from "./operations/index.ts";
+import type { Call, Download, Feed, Operation, Upload } from "./operation.ts";
+import {
+  type CallName,
+  type DownloadName,
+  type FeedName,
+  type OperationName,
+  type Output,
+  operations,
+  type UploadName,
+} from "./operations/index.ts";
 import { routeOf } from "./routes.ts";
 import type { RequestOptions } from "./transport.ts";
 
@@ -36,12 +44,22 @@ export async function invokeFeed<Name extends FeedName>(
   host: Host,
   name: Name,
   rawInput: unknown,
-  { signal, token }: InvokeOptions = {},
+  { signal, token, idempotencyKey }: InvokeOptions = {},
 ): Promise<AsyncIterable<Output<Name>[]>> {
   const operation: Feed = operations[name];
   const input = await admit(host, name, rawInput, token);
   const stop = new AbortController();
-  const batches = (await operation.run(host, input, { signal: stop.signal })) as AsyncIterable<Output<Name>[]>;
+  const start = (): Promise<unknown> => operation.run(host, input, { signal: stop.signal });
+  let started: unknown;
+  if (idempotencyKey === undefined || routeOf(name).method !== "POST") started = await start();
+  else {
+    const key = parseInput(Label, idempotencyKey, "Idempotency-Key");
+    await host.idempotency.once({ scope: [token?.id, name, input.id], key, input, signal }, async () => {
+      started = await start();
+    });
+  }
+  if (!started) throw new DroverError("conflict", "This request was served already, and its stream was not kept.");
+  const batches = started as AsyncIterable<Output<Name>[]>;
 
   return (async function* whileAllowed(): AsyncGenerator<Output<Name>[]> {
     using _listening = onAbort(signal, () => stop.abort(signal?.reason));
@@ -53,6 +71,39 @@ export async function invokeFeed<Name extends FeedName>(
       stop.abort(null);
     }
   })();
+}
+
+export async function invokeDownload(
+  host: Host,
+  name: DownloadName,
+  rawInput: unknown,
+  { signal = new AbortController().signal, token }: InvokeOptions = {},
+): Promise<AsyncIterable<Uint8Array>> {
+  const operation: Download = operations[name];
+  const bytes = await operation.run(host, await admit(host, name, rawInput, token), { signal });
+  return until(signal, bytes);
+}
+
+export async function invokeUpload(
+  host: Host,
+  name: UploadName,
+  rawInput: unknown,
+  content: AsyncIterable<Uint8Array>,
+  { signal, token }: InvokeOptions = {},
+): Promise<void> {
+  const operation: Upload = operations[name];
+  await operation.run(host, await admit(host, name, rawInput, token), { content: until(signal, content) });
+}
+
+async function* until(signal: AbortSignal | undefined, bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  const chunks = bytes[Symbol.asyncIterator]();
+  try {
+    for (let next = await abortable(chunks.next(), signal); !next.done; next = await abortable(chunks.next(), signal))
+      yield next.value;
+  } finally {
+    // Not awaited: a source that has stalled answers only after its next chunk.
+    chunks.return?.().catch(() => {});
+  }
 }
 
 async function admit(

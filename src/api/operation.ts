@@ -29,7 +29,19 @@ export interface Feed<Input extends z.ZodObject = z.ZodObject, Item = unknown> e
   run(host: Host, input: z.output<Input>, invocation: Invocation): Promise<AsyncIterable<Item[]>>;
 }
 
-export type Operation = Call | Feed;
+/** Fields in, bytes out. What is wrong with the request is thrown before the first byte. */
+export interface Download<Input extends z.ZodObject = z.ZodObject> extends Omit<Described<Input, never>, "output"> {
+  readonly kind: "download";
+  run(host: Host, input: z.output<Input>, invocation: Invocation): Promise<AsyncIterable<Uint8Array>>;
+}
+
+/** Fields and bytes in, nothing out. */
+export interface Upload<Input extends z.ZodObject = z.ZodObject> extends Omit<Described<Input, never>, "output"> {
+  readonly kind: "upload";
+  run(host: Host, input: z.output<Input>, body: { readonly content: AsyncIterable<Uint8Array> }): Promise<void>;
+}
+
+export type Operation = Call | Feed | Download | Upload;
 
 export function call<Input extends z.ZodObject, Output>(
   operation: Omit<Call<Input, Output>, "kind">,
@@ -39,4 +51,12 @@ export function call<Input extends z.ZodObject, Output>(
 
 export function feed<Input extends z.ZodObject, Item>(operation: Omit<Feed<Input, Item>, "kind">): Feed<Input, Item> {
   return { kind: "feed", ...operation };
+}
+
+export function download<Input extends z.ZodObject>(operation: Omit<Download<Input>, "kind">): Download<Input> {
+  return { kind: "download", ...operation };
+}
+
+export function upload<Input extends z.ZodObject>(operation: Omit<Upload<Input>, "kind">): Upload<Input> {
+  return { kind: "upload", ...operation };
 }

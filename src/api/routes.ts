@@ -1,6 +1,6 @@
 /**
- * Each operation's place in the HTTP API. `:id` is the input's `id`; its other fields go in the query of a GET or DELETE,
- * and else in the body. This stands apart from the operations so that the client can load it without the server.
+ * Each operation's place in the HTTP API. `:id` is the input's `id`; its other fields go in the body of a POST or PATCH,
+ * and else in the query. This stands apart from the operations so that the client can load it without the server.
  */
 export const ROUTES = {
   createWorkspace: "POST /v1/workspaces",
@@ -8,6 +8,12 @@ export const ROUTES = {
   getWorkspace: "GET /v1/workspaces/:id",
   updateWorkspace: "PATCH /v1/workspaces/:id",
   deleteWorkspace: "DELETE /v1/workspaces/:id",
+  listFiles: "GET /v1/workspaces/:id/files",
+  readFile: "GET /v1/workspaces/:id/files/content",
+  writeFile: "PUT /v1/workspaces/:id/files/content",
+  deleteFile: "DELETE /v1/workspaces/:id/files",
+  exec: "POST /v1/workspaces/:id/exec",
+  execStream: "POST /v1/workspaces/:id/exec/stream",
 
   createCredential: "POST /v1/credentials",
   listCredentials: "GET /v1/credentials",
@@ -68,6 +74,11 @@ export const ROUTES = {
 export const END_OF_FEED = "end";
 
 export type Method = "GET" | "POST" | "PATCH" | "PUT" | "DELETE";
+
+/** The body of a PUT is a file's bytes. */
+export function hasJsonBody(method: string): boolean {
+  return method === "POST" || method === "PATCH";
+}
 
 export function routeOf(name: keyof typeof ROUTES): { readonly method: Method; readonly path: string } {
   const [method, path] = ROUTES[name].split(" ") as [Method, string];

@@ -13,6 +13,8 @@ export type { DecisionRecord } from "../resources/decision.ts";
 export type { ModelCatalog, RuntimeRecord } from "../resources/runtime.ts";
 export type { Controls } from "../resources/thread.ts";
 export type { SteerRecord, TurnRecord, TurnStatus, TurnSummary } from "../resources/turn.ts";
+export type { ExecEvent, ExecResult, FileRecord } from "../resources/workspace-files.ts";
+export type { Content } from "./bytes.ts";
 export type { Agent } from "./handles/agent.ts";
 export type { Credential } from "./handles/credential.ts";
 export type { Drover } from "./handles/drover.ts";

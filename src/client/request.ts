@@ -1,5 +1,6 @@
+import { type Content, isStream, streamOf } from "../api/bytes.ts";
 import type { OperationName } from "../api/operations/index.ts";
-import { routeOf } from "../api/routes.ts";
+import { hasJsonBody, routeOf } from "../api/routes.ts";
 import type { RequestOptions } from "../api/transport.ts";
 import { DroverError, ErrorCode, Failure, FailureKind } from "../port/errors.ts";
 import type { JsonObject } from "../port/json.ts";
@@ -16,6 +17,7 @@ export interface RequestParts extends RequestOptions {
   readonly token: string;
   readonly name: OperationName;
   readonly input: object;
+  readonly content?: Content;
 }
 
 export function buildRequest({
@@ -23,6 +25,7 @@ export function buildRequest({
   token,
   name,
   input,
+  content,
   signal,
   idempotencyKey,
 }: RequestParts): [string, RequestInit] {
@@ -37,7 +40,8 @@ export function buildRequest({
   });
   const headers: Record<string, string> = { authorization: `Bearer ${token.trim()}` };
   if (idempotencyKey !== undefined) headers["idempotency-key"] = encodeURI(idempotencyKey);
-  if (method === "GET" || method === "DELETE") return [base + url + queryOf(fields), { method, headers, signal }];
+  if (content !== undefined) headers["content-type"] = "application/octet-stream";
+  if (!hasJsonBody(method)) return [base + url + queryOf(fields), { method, headers, signal, ...bodyOf(content) }];
   headers["content-type"] = "application/json";
   return [base + url, { method, headers, signal, body: JSON.stringify(fields) }];
 }
@@ -55,6 +59,12 @@ export async function errorOf(response: Response): Promise<Error> {
   const [message, options] = [String(problem?.detail), { details: problem?.details as JsonObject | undefined }];
   const kind = FailureKind.safeParse(code).data;
   return kind ? new Failure(kind, message, options) : new DroverError(code, message, options);
+}
+
+function bodyOf(content: Content | undefined): RequestInit {
+  if (content === undefined || !isStream(content)) return { body: content as RequestInit["body"] };
+  // Unless it may follow no redirect and has no window, Node's fetch keeps a copy of all that it has sent.
+  return { body: streamOf(content), duplex: "half", redirect: "error", window: null };
 }
 
 function queryOf(fields: JsonObject): string {

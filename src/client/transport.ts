@@ -1,5 +1,14 @@
 import { createParser } from "eventsource-parser";
-import type { CallName, FeedName, Input, OperationName, Output } from "../api/operations/index.ts";
+import { type Content, isStream } from "../api/bytes.ts";
+import type {
+  CallName,
+  DownloadName,
+  FeedName,
+  Input,
+  OperationName,
+  Output,
+  UploadName,
+} from "../api/operations/index.ts";
 import { END_OF_FEED, routeOf } from "../api/routes.ts";
 import type { RequestOptions, Transport } from "../api/transport.ts";
 import { onAbort } from "../port/abort.ts";
@@ -24,10 +33,14 @@ export function httpTransport({ url, token, retryMs = 60_000, fetch: send = fetc
   const closing = new AbortController();
   let hasAnswered = false;
   // A URL that has never answered is more likely wrong than restarting.
-  const newRetry = (signal: AbortSignal): Retry =>
-    new Retry({ url: base, signal, patienceMs: () => (hasAnswered ? retryMs : 500) });
+  const newRetry = (signal: AbortSignal, { once = false } = {}): Retry =>
+    new Retry({ url: base, signal, patienceMs: () => (once ? 0 : hasAnswered ? retryMs : 500) });
 
-  async function exchange(name: OperationName, input: object, options: RequestOptions): Promise<Response> {
+  async function exchange(
+    name: OperationName,
+    input: object,
+    options: RequestOptions & { content?: Content },
+  ): Promise<Response> {
     const response = await send(...buildRequest({ base, token, name, input, ...options }));
     hasAnswered = true;
     if (response.ok) return response;
@@ -61,12 +74,13 @@ export function httpTransport({ url, token, retryMs = 60_000, fetch: send = fetc
     options: RequestOptions = {},
   ): AsyncIterable<Output<Name>> {
     using request = linked(closing.signal, options.signal);
-    let retry = newRetry(request.signal);
+    // Asking again for a feed that starts something would start it twice.
+    let retry = newRetry(request.signal, { once: routeOf(name).method === "POST" });
     let resumed: object = input;
     while (true) {
       using connection = linked(request.signal);
       try {
-        const response = await exchange(name, resumed, { signal: connection.signal });
+        const response = await exchange(name, resumed, { ...options, signal: connection.signal });
         for await (const { id, data } of serverEvents(response, connection)) {
           if (retry.hasFailed) retry = newRetry(request.signal);
           if (id) resumed = { ...input, after: Number(id) };
@@ -79,7 +93,49 @@ export function httpTransport({ url, token, retryMs = 60_000, fetch: send = fetc
     }
   }
 
-  return { call, feed, close: async () => closing.abort(new DroverError("closed", "This client has been closed.")) };
+  async function download(
+    name: DownloadName,
+    input: object,
+    options: RequestOptions = {},
+  ): Promise<ReadableStream<Uint8Array>> {
+    const request = linked(closing.signal, options.signal);
+    const release = (): void => request[Symbol.dispose]();
+    try {
+      const { body } = await persist(newRetry(request.signal), () => exchange(name, input, { signal: request.signal }));
+      const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
+      (body ?? new Blob([]).stream()).pipeTo(writable).then(release, release);
+      return readable;
+    } catch (error) {
+      release();
+      throw error;
+    }
+  }
+
+  async function upload(
+    name: UploadName,
+    input: object,
+    content: Content,
+    options: RequestOptions = {},
+  ): Promise<void> {
+    using request = linked(closing.signal, options.signal);
+    const retry = newRetry(request.signal, { once: isStream(content) });
+    await persist(retry, () => exchange(name, input, { signal: request.signal, content }));
+  }
+
+  return {
+    call,
+    feed,
+    download,
+    upload,
+    close: async () => closing.abort(new DroverError("closed", "This client has been closed.")),
+  };
+}
+
+async function persist(retry: Retry, attempt: () => Promise<Response>): Promise<Response> {
+  while (true) {
+    const response = await attempt().catch((error: unknown) => retry.after(error));
+    if (response) return response;
+  }
 }
 
 /** Yields an empty event for a heartbeat. Throws unless the service ended the stream. */

@@ -7,11 +7,12 @@ import type { NewWorkspace, WorkspacePatch, WorkspaceQuery, WorkspaceRecord } fr
 import type { Store } from "../store/store.ts";
 import type { NewRow } from "../store/table.ts";
 import type { WorkspaceRow } from "../store/tables.ts";
-import type { WorkspaceManager } from "../workspace/manager.ts";
+import type { RunningWorkspace, WorkspaceManager } from "../workspace/manager.ts";
 import type { Gates } from "./gates.ts";
 import { newId } from "./ids.ts";
 import { presentResource, splitLabelPatch, splitLabels } from "./resource-rows.ts";
 import type { Runner } from "./runner.ts";
+import { ProjectAccess } from "./workspace-files.ts";
 
 export interface WorkspaceServices {
   readonly store: Store;
@@ -23,6 +24,7 @@ export interface WorkspaceServices {
 }
 
 export class Workspaces {
+  readonly project = new ProjectAccess((id) => this.#wake(id));
   readonly #services: WorkspaceServices;
 
   constructor(services: WorkspaceServices) {
@@ -73,6 +75,10 @@ export class Workspaces {
     await runner.stop(({ workspace }) => workspace.id === id);
     await supervisor.close(({ workspaceId }) => workspaceId === id);
     await containers.destroy(id, spec);
+  }
+
+  async #wake(id: string): Promise<RunningWorkspace> {
+    return this.#services.containers.open(id, (await this.row(id)).spec);
   }
 
   /** The turns that run now finish as they began. Later ones wait for them, and start the container anew. */

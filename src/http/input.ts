@@ -1,13 +1,14 @@
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import type { Operation } from "../api/operation.ts";
+import { hasJsonBody } from "../api/routes.ts";
 import { DroverError } from "../port/errors.ts";
 import type { JsonObject } from "../port/json.ts";
 
 /** An operation's input, gathered from the path and from the query or the body. */
 export function readInput(request: FastifyRequest, operation: Operation): JsonObject {
   const params = request.params as JsonObject;
-  if (request.method !== "GET" && request.method !== "DELETE") return { ...parseBody(request.body), ...params };
+  if (hasJsonBody(request.method)) return { ...parseBody(request.body), ...params };
   const query = Object.entries({ ...(request.query as JsonObject), ...resumption(request, operation) });
   return {
     ...Object.fromEntries(query.map(([name, text]) => [name, typed(operation.input.shape[name], text)])),

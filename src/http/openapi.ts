@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Operation } from "../api/operation.ts";
 import { OPERATION_NAMES, type OperationName, operations } from "../api/operations/index.ts";
-import { routeOf } from "../api/routes.ts";
+import { hasJsonBody, routeOf } from "../api/routes.ts";
 import { StoredEvent } from "../port/events.ts";
 import type { JsonObject } from "../port/json.ts";
 import { Message } from "../port/messages.ts";
@@ -29,6 +29,8 @@ const NAMED: Record<string, z.ZodType> = {
   Problem,
 };
 
+const BYTES = { "application/octet-stream": { schema: { type: "string", format: "binary" } } };
+
 export function openApiDocument(): JsonObject {
   const paths: Record<string, JsonObject> = {};
   for (const name of OPERATION_NAMES) {
@@ -50,7 +52,7 @@ function describeOperation(name: OperationName): JsonObject {
   const operation: Operation = operations[name];
   const { method, path } = routeOf(name);
   const { properties = {}, required = [], ...rest } = jsonSchema(operation.input);
-  const hasBody = method !== "GET" && method !== "DELETE";
+  const hasBody = hasJsonBody(method);
   const inPath = (field: string): boolean => path.split("/").includes(`:${field}`);
 
   const parameters: JsonObject[] = Object.entries(properties)
@@ -77,6 +79,7 @@ function describeOperation(name: OperationName): JsonObject {
     ...(hasBody && {
       requestBody: { required: body.required.length > 0, content: { "application/json": { schema: body } } },
     }),
+    ...(operation.kind === "upload" && { requestBody: { required: true, content: BYTES } }),
     responses: {
       ...describeReply(operation),
       ...(name === "startTurn" && describeReply(operations.followTurn)),
@@ -86,6 +89,8 @@ function describeOperation(name: OperationName): JsonObject {
 }
 
 function describeReply(operation: Operation): JsonObject {
+  if (operation.kind === "download") return { 200: { description: "The bytes.", content: BYTES } };
+  if (operation.kind === "upload") return { 204: { description: "Done." } };
   if (operation.kind === "feed") {
     const description = "Server-sent events. The `data` of each is one of these, as JSON.";
     return { 200: { description, content: { "text/event-stream": { schema: jsonSchema(operation.output) } } } };

@@ -1,12 +1,20 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
-import { invokeCall, invokeFeed } from "../api/invoke.ts";
-import { type CallName, type FeedName, OPERATION_NAMES, operations } from "../api/operations/index.ts";
+import { invokeCall, invokeDownload, invokeFeed, invokeUpload } from "../api/invoke.ts";
+import {
+  type CallName,
+  type FeedName,
+  isKind,
+  OPERATION_NAMES,
+  type OperationName,
+  operations,
+} from "../api/operations/index.ts";
 import { routeOf } from "../api/routes.ts";
 import type { Host } from "../host/host.ts";
 import { DroverError, messageOf } from "../port/errors.ts";
 import type { Logger } from "../port/log.ts";
 import type { Token } from "../resources/token.ts";
 import type { Identify } from "./auth.ts";
+import { bodyOf, sendBytes } from "./bytes.ts";
 import { readInput } from "./input.ts";
 import { sendEvents } from "./sse.ts";
 
@@ -37,28 +45,49 @@ export function addOperationRoutes(app: FastifyInstance, { host, identify, log }
     return reply.code(operation.status ?? 200).send(output);
   }
 
-  async function serveFeed(name: FeedName, input: unknown, reply: FastifyReply): Promise<void> {
+  async function serveFeed(
+    name: FeedName,
+    input: unknown,
+    reply: FastifyReply,
+    idempotencyKey?: string,
+  ): Promise<void> {
     const signal = whileConnected(reply);
-    const batches = await invokeFeed(host, name, input, { signal, token: tokens.get(reply.request) });
+    const batches = await invokeFeed(host, name, input, { signal, idempotencyKey, token: tokens.get(reply.request) });
     reply.hijack();
     await sendEvents(reply.raw, batches, signal).catch((error: unknown) => {
       if (!signal.aborted && !(error instanceof DroverError)) log.error({ error: messageOf(error) }, "A stream failed");
     });
   }
 
-  for (const name of OPERATION_NAMES) {
-    const { method, path } = routeOf(name);
-    app.route({
-      method,
-      url: path,
-      handler: (request, reply) =>
-        isFeed(name) ? serveFeed(name, readInput(request, operations[name]), reply) : serveCall(name, request, reply),
-    });
+  async function serve(name: OperationName, request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
+    if (isKind(name, "call")) return serveCall(name, request, reply);
+    const input = readInput(request, operations[name]);
+    if (isKind(name, "feed")) return serveFeed(name, input, reply, request.headers["idempotency-key"]?.toString());
+    const options = { signal: whileConnected(reply), token: tokens.get(request) };
+    if (isKind(name, "download")) return sendBytes(reply, await invokeDownload(host, name, input, options));
+    await invokeUpload(host, name, input, bodyOf(reply), options);
+    return reply.code(204).send();
   }
-}
 
-function isFeed(name: CallName | FeedName): name is FeedName {
-  return operations[name].kind === "feed";
+  const addRoutes = (scope: FastifyInstance, names: readonly OperationName[]): void => {
+    for (const name of names) {
+      const { method, path } = routeOf(name);
+      scope.route({ method, url: path, handler: (request, reply) => serve(name, request, reply) });
+    }
+  };
+  addRoutes(
+    app,
+    OPERATION_NAMES.filter((name) => !isKind(name, "upload")),
+  );
+  void app.register(async (uploads) => {
+    // An upload's body is left unread, for its operation to stream.
+    uploads.removeAllContentTypeParsers();
+    uploads.addContentTypeParser("*", (_request, _body, done) => done(null));
+    addRoutes(
+      uploads,
+      OPERATION_NAMES.filter((name) => isKind(name, "upload")),
+    );
+  });
 }
 
 function whileConnected({ raw }: FastifyReply): AbortSignal {

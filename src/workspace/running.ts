@@ -8,7 +8,7 @@ import { Failure } from "../port/errors.ts";
 import type { Notice } from "../port/events.ts";
 import type { LauncherResolver, Platform } from "../port/launcher.ts";
 import type { Logger } from "../port/log.ts";
-import type { SpawnOptions, Workspace, WorkspaceFiles, WorkspaceProcess } from "../port/workspace.ts";
+import type { SpawnOptions, Workspace, WorkspaceProcess } from "../port/workspace.ts";
 import { Activity, disposable } from "./activity.ts";
 import type { Container } from "./backends/backend.ts";
 import { DEFAULT_HOME } from "./backends/layout.ts";
@@ -45,7 +45,7 @@ export class RunningWorkspace implements Workspace {
   readonly root: string;
   /** What its CLIs must be built for. */
   readonly platform: Platform;
-  readonly files: WorkspaceFiles;
+  readonly files: LinkedFiles;
   readonly launchers: LauncherResolver;
   /** Resolves with the reason, once all its processes are gone. */
   readonly ended: Promise<Failure>;

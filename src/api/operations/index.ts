@@ -8,11 +8,13 @@ import { runtimeOperations } from "./runtimes.ts";
 import { threadOperations } from "./threads.ts";
 import { tokenOperations } from "./tokens.ts";
 import { turnOperations } from "./turns.ts";
+import { workspaceFileOperations } from "./workspace-files.ts";
 import { workspaceOperations } from "./workspaces.ts";
 
 /** All that Drover can be asked. The library, the routes, OpenAPI and the client are made from this table. */
 export const operations = {
   ...workspaceOperations,
+  ...workspaceFileOperations,
   ...credentialOperations,
   ...agentOperations,
   ...threadOperations,
@@ -28,8 +30,14 @@ export type OperationName = keyof Operations;
 type NamesOf<Kind> = { [Name in OperationName]: Operations[Name]["kind"] extends Kind ? Name : never }[OperationName];
 export type CallName = NamesOf<"call">;
 export type FeedName = NamesOf<"feed">;
+export type DownloadName = NamesOf<"download">;
+export type UploadName = NamesOf<"upload">;
 
 export type Input<Name extends OperationName> = z.input<Operations[Name]["input"]>;
-export type Output<Name extends OperationName> = z.output<Operations[Name]["output"]>;
+export type Output<Name extends CallName | FeedName> = z.output<Operations[Name]["output"]>;
 
 export const OPERATION_NAMES = Object.keys(operations) as readonly OperationName[];
+
+export function isKind<Kind extends Operation["kind"]>(name: OperationName, kind: Kind): name is NamesOf<Kind> {
+  return operations[name].kind === kind;
+}

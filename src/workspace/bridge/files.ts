@@ -1,10 +1,16 @@
 import { constants, createReadStream, createWriteStream, type Stats } from "node:fs";
-import { access, chmod, lstat, mkdir, readdir, rename, rm, stat } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { access, chmod, lstat, mkdir, readdir, realpath, rename, rm, stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import { finished, pipeline } from "node:stream/promises";
 import type { FileEntry } from "../../port/workspace.ts";
 import { takeChannel } from "./channels.ts";
 import type { CallRequest } from "./protocol.ts";
+
+/** The path without links, or null if that is outside the root. Without `follow`, its last part may be a link. */
+export async function confine({ root, path, follow }: CallRequest<"confine">): Promise<string | null> {
+  const real = follow ? await resolveLinks(path) : join(await resolveLinks(dirname(path)), basename(path));
+  return join(real, "/").startsWith(join(await realpath(root), "/")) ? real : null;
+}
 
 export async function kind({ path }: CallRequest<"kind">): Promise<FileEntry["kind"]> {
   return kindOf(await stat(path));
@@ -67,6 +73,14 @@ export async function which({ command, directories }: CallRequest<"which">): Pro
     if (runnable) return path;
   }
   return null;
+}
+
+/** As far as the path exists. */
+function resolveLinks(path: string): Promise<string> {
+  return realpath(path).catch(async (error: NodeJS.ErrnoException) => {
+    if (error.code === "ELOOP" || error.code === "ENAMETOOLONG") throw error;
+    return join(await resolveLinks(dirname(path)), basename(path));
+  });
 }
 
 function kindOf(stats: Stats): FileEntry["kind"] {

@@ -16,6 +16,7 @@ export interface Calls {
   signal(request: { tag: string; signal: NodeJS.Signals }): null;
   kill(request: { tag: string; pid: number }): null;
   which(request: { command: string; directories: readonly string[] }): string | null;
+  confine(request: { root: string; path: string; follow: boolean }): string | null;
   kind(request: { path: string }): FileEntry["kind"];
   download(request: { path: string; channel: number }): null;
   upload(request: { path: string; channel: number }): null;

@@ -59,6 +59,13 @@ export class LinkedFiles implements WorkspaceFiles {
     await this.#link.call("remove", this.#locate(path));
   }
 
+  /** Where a path leads once its links are followed. Rejects with `forbidden` if that is outside the project. */
+  async confine(path: string, { follow = true } = {}): Promise<string> {
+    const real = await this.#link.call("confine", { ...this.#locate(path), root: this.#root, follow });
+    if (real === null) throw new DroverError("forbidden", `The path "${path}" leads out of the project's directory.`);
+    return real;
+  }
+
   async *#download(path: string): AsyncGenerator<Buffer> {
     using _use = this.#activity.use();
     const { id, stream } = this.#link.channel("out");

@@ -31,6 +31,7 @@ const REPLIES: { [Name in CallName]: z.ZodType<CallReply<Name>> } = {
   signal: z.null(),
   kill: z.null(),
   which: z.string().nullable(),
+  confine: z.string().nullable(),
   kind: FileKind,
   download: z.null(),
   upload: z.null(),
