@@ -10,6 +10,11 @@ import { startPuppetShow } from "../support/puppet.ts";
 
 /** The least that makes each input valid, beside its `id`. */
 const INPUTS = {
+  readFile: { path: "a" },
+  writeFile: { path: "a" },
+  deleteFile: { path: "a" },
+  exec: { command: "true" },
+  execStream: { command: "true" },
   startTurn: { prompt: "x" },
   steerTurn: { text: "x" },
   decide: { approve: true },
@@ -61,10 +66,11 @@ test("no operation shows a token anything of another owner's", async () => {
     for (const [name, rule] of Object.entries(ACCESS)) {
       const named = Object.entries(rule.names ?? {}).map(([field, kind]) => [field, theirs[kind]]);
       const input = { ...(ROUTES[name].includes(":id") && { id: "x" }), ...INPUTS[name], ...Object.fromEntries(named) };
-      const isFeed = operations[name].kind === "feed";
+      const { kind } = operations[name];
+      const [isFeed, body] = [kind === "feed", kind === "upload" ? "bytes" : undefined];
       // A filtered feed never ends; its own tests cover it.
       if (isFeed && rule.reach === "filter") continue;
-      const outcome = await (isFeed ? collect(client.feed(name, input)) : client.call(name, input)).catch(
+      const outcome = await (isFeed ? collect(client.feed(name, input)) : client[kind](name, input, body)).catch(
         (error) => error.code,
       );
 

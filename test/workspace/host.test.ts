@@ -1,3 +1,7 @@
 import { PARTS, workspaceSuite } from "./suite/index.ts";
 
-workspaceSuite("host", { backend: "host" }, { parts: [PARTS.processesAndFiles, PARTS.lifetime] });
+workspaceSuite(
+  "host",
+  { backend: "host" },
+  { parts: [PARTS.processesAndFiles, PARTS.lifetime, PARTS.filesAndCommands] },
+);

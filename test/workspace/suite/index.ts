@@ -6,8 +6,9 @@ import { isolation } from "./isolation.ts";
 import { lifetime } from "./lifetime.ts";
 import { limits } from "./limits.ts";
 import { processesAndFiles } from "./processes.ts";
+import { filesAndCommands } from "./project.ts";
 
-export const PARTS = { processesAndFiles, lifetime, isolation, gitProtection, limits };
+export const PARTS = { processesAndFiles, filesAndCommands, lifetime, isolation, gitProtection, limits };
 
 /** What every container backend must do. `owner` is another user to whom the project directories belong. */
 export function workspaceSuite(
