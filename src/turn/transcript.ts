@@ -2,6 +2,7 @@ import type { EventOf, StreamEvent } from "../port/events.ts";
 import type { Message, MessagePart, ToolCallPart } from "../port/messages.ts";
 
 type WordsType = "text" | "reasoning";
+export type WordsPart = Extract<MessagePart, { text: string }>;
 
 /** Folds a whole turn's events into its messages. */
 export function transcriptOf(events: Iterable<StreamEvent>): Message[] {
