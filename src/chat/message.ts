@@ -1,14 +1,12 @@
 import type { CommandCall } from "../port/controls.ts";
 import type { ErrorInfo } from "../port/errors.ts";
 import type { EventOf, Notice, PlanStep, StopReason, ToolCallStatus, TurnEnding, TurnKind } from "../port/events.ts";
-import type { MessagePart } from "../port/messages.ts";
 import type { ContextSize, Usage } from "../port/usage.ts";
+import type { WordsPart } from "../turn/transcript.ts";
 
 export type ApprovalCard = EventOf<"tool_approval_request">;
 export type QuestionCard = EventOf<"user_input_request">;
 export type Card = ApprovalCard | QuestionCard;
-
-export type WordsPart = Extract<MessagePart, { text: string }>;
 
 /** A tool call with all that is known of it so far. */
 export interface ToolPart {

@@ -1,6 +1,6 @@
 import type { EventOf, StoredEvent } from "../port/events.ts";
-import { TranscriptRecorder } from "../turn/transcript.ts";
-import type { Card, ChatMessage, ChatPart, ToolPart, WordsPart } from "./message.ts";
+import { TranscriptRecorder, type WordsPart } from "../turn/transcript.ts";
+import type { Card, ChatMessage, ChatPart, ToolPart } from "./message.ts";
 
 type Summary = Omit<ChatMessage, "parts" | "pending">;
 

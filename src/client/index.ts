@@ -4,6 +4,7 @@ import { type Drover, droverHandle } from "../api/handles/drover.ts";
 import { type ConnectOptions, httpTransport } from "./transport.ts";
 
 export type * from "../api/types.ts";
+export * from "../chat/index.ts";
 export { DroverError, Failure, hasCode } from "../port/errors.ts";
 export type { ConnectOptions };
 

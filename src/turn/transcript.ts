@@ -33,6 +33,12 @@ export class TranscriptRecorder {
   #open: Entry | undefined;
   /** Words that were ended. A call may still join their message, but no more words join them. */
   #sealed: MessagePart | undefined;
+  readonly #onWords: ((part: WordsPart) => void) | undefined;
+
+  /** `onWords` gets each part of the assistant's words as it begins. Its `text` then changes in place. */
+  constructor(onWords?: (part: WordsPart) => void) {
+    this.#onWords = onWords;
+  }
 
   add(event: StreamEvent): void {
     switch (event.type) {
@@ -161,6 +167,7 @@ export class TranscriptRecorder {
   #append(part: MessagePart): Entry {
     this.#open ??= this.#begin({ role: "assistant", content: [] });
     this.#open.message.content.push(part);
+    if ("text" in part) this.#onWords?.(part);
     return this.#open;
   }
 
