@@ -38,6 +38,7 @@ const STATUSES: Record<ErrorCode, number> = {
   quota_unavailable: 424,
   catalog_unavailable: 424,
   rate_limited: 429,
+  limit_reached: 429,
   internal: 500,
   runtime_error: 502,
   endpoint_unreachable: 502,
@@ -48,6 +49,7 @@ const STATUSES: Record<ErrorCode, number> = {
   out_of_memory: 502,
   workspace_unavailable: 503,
   closed: 503,
+  store_unavailable: 503,
   service_unreachable: 503,
   runtime_stalled: 504,
 };

@@ -54,7 +54,9 @@ export const ErrorCode = z.enum([
   "decision_settled",
   "turn_not_running",
   "too_large",
+  "limit_reached",
   "closed",
+  "store_unavailable",
   "service_unreachable",
   "internal",
 ]);

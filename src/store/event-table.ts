@@ -43,17 +43,17 @@ export class EventTable {
         .execute();
     }
     // Decoded again, so that a live event is exactly what a later read gives.
-    return rows.map(decode);
+    return rows.map(decodeEvent);
   }
 
   async after(threadId: string, id: number, limit: number): Promise<StoredEvent[]> {
     const query = this.#db.selectFrom("events").select(COLUMNS).where("threadId", "=", threadId).where("id", ">", id);
-    return (await query.orderBy("id").limit(limit).execute()).map(decode);
+    return (await query.orderBy("id").limit(limit).execute()).map(decodeEvent);
   }
 
   async ofTurn(turnId: string): Promise<StoredEvent[]> {
     const query = this.#db.selectFrom("events").select(COLUMNS).where("turnId", "=", turnId);
-    return (await query.orderBy("id").execute()).map(decode);
+    return (await query.orderBy("id").execute()).map(decodeEvent);
   }
 
   /** Gives a fork the events of one of its source's turns, under the same ids. */
@@ -73,6 +73,6 @@ export class EventTable {
   }
 }
 
-function decode({ data, ...place }: Record<string, unknown>): StoredEvent {
+export function decodeEvent({ data, ...place }: Record<string, unknown>): StoredEvent {
   return Object.assign(JSON.parse(String(data)), place);
 }

@@ -11,17 +11,30 @@ import type { Database } from "./table.ts";
 const LOCK_WAIT_MS = 1000;
 const MAX_CACHED_STATEMENTS = 500;
 
+/** One process has the file, and its transactions run one after another, so nothing needs a lock. */
 export async function openSqlite(path: string): Promise<Store> {
+  const db = await connectSqlite(path);
+  return createStore(db, {
+    transaction: (work) => db.transaction().execute(work),
+    takeTurns: async () => {},
+    amongReplicas: (_key, work) => work(),
+    earlierAppends: async () => {},
+    close: () => db.destroy(),
+  });
+}
+
+/** The database at the latest migration. */
+export async function connectSqlite(path: string): Promise<Database> {
   // SQLite gives its journal the database's mode, so this keeps transcripts from other users.
   await writeFile(path, "", { flag: "wx", mode: 0o600 }).catch(() => {});
   const db: Database = new Kysely({ dialect: new SqliteDialect({ database: cachingStatements(connect(path)) }) });
   try {
-    await migrate(db as Kysely<unknown>);
+    await migrate(db as Kysely<unknown>, "sqlite");
   } catch (error) {
     await db.destroy();
     throw error;
   }
-  return createStore(db);
+  return db;
 }
 
 function connect(path: string): Sqlite.Database {

@@ -1,39 +1,59 @@
 import { EventTable } from "./event-table.ts";
+import { Feed } from "./feed.ts";
+import type { Shared } from "./shared.ts";
 import { type Database, Table } from "./table.ts";
-import type { Tables } from "./tables.ts";
+import { JSON_COLUMNS, type Tables } from "./tables.ts";
+import { UsageTable } from "./usage-table.ts";
 
 type TablesOf = { readonly [Name in keyof Tables]: Table<Tables[Name]> };
 
 /** Every table, on a connection or inside one transaction. */
 export interface Queries extends TablesOf {
   readonly events: EventTable;
+  readonly usage: UsageTable;
+  /** In a transaction: waits for the others that named this key, for a check that no one row's lock covers. */
+  takeTurns(key: string): Promise<void>;
 }
 
-export interface Store extends Queries {
+export interface Store extends Queries, Pick<Engine, "amongReplicas" | "shared" | "close"> {
+  readonly feed: Feed;
   /** Inside `work`, use `tx` alone and wait for nothing else: SQLite has one connection, and this holds it. */
   transaction<Result>(work: (tx: Queries) => Promise<Result>): Promise<Result>;
+}
+
+/** All that differs between SQLite and PostgreSQL. */
+export interface Engine {
+  transaction<Result>(work: (tx: Database) => Promise<Result>): Promise<Result>;
+  takeTurns(tx: Database, key: string): Promise<void>;
+  /** Runs `work` while no other replica runs any under this key. */
+  amongReplicas<Result>(key: string, work: () => Promise<Result>): Promise<Result>;
+  /** Resolves when the transactions that are appending events now have ended. */
+  earlierAppends(): Promise<void>;
+  /** Absent where one process has the database to itself. */
+  readonly shared?: Shared;
   close(): Promise<void>;
 }
 
-export function createStore(db: Database): Store {
+export function createStore(db: Database, engine: Engine): Store {
+  const { amongReplicas, shared, close } = engine;
   return {
-    ...queriesOn(db),
-    transaction: (work) => db.transaction().execute((tx) => work(queriesOn(tx))),
-    close: () => db.destroy(),
+    ...queriesOn(db, engine),
+    feed: new Feed(db, engine.earlierAppends),
+    transaction: (work) => engine.transaction((tx) => work(queriesOn(tx, engine))),
+    amongReplicas,
+    shared,
+    close,
   };
 }
 
-function queriesOn(db: Database): Queries {
+const NAMES = Object.keys(JSON_COLUMNS) as (keyof Tables)[];
+
+function queriesOn(db: Database, engine: Engine): Queries {
+  const tables = Object.fromEntries(NAMES.map((name) => [name, new Table(db, name)])) as TablesOf;
   return {
-    workspaces: new Table(db, "workspaces"),
-    credentials: new Table(db, "credentials"),
-    agents: new Table(db, "agents"),
-    threads: new Table(db, "threads"),
-    turns: new Table(db, "turns"),
-    steers: new Table(db, "steers"),
-    decisions: new Table(db, "decisions"),
-    idempotency: new Table(db, "idempotency"),
-    tokens: new Table(db, "tokens"),
+    ...tables,
     events: new EventTable(db),
+    usage: new UsageTable(db),
+    takeTurns: (key) => engine.takeTurns(db, key),
   };
 }

@@ -1,10 +1,10 @@
 import type { Expression, ExpressionBuilder, Kysely, SqlBool } from "kysely";
-import { DroverError } from "../port/errors.ts";
+import { DroverError, messageOf } from "../port/errors.ts";
 import type { Page, Patch } from "../resources/common.ts";
 import { JSON_COLUMNS, type Row, type Tables } from "./tables.ts";
 
-type RawRow = Record<string, unknown>;
-type RawTables = Record<string, RawRow>;
+export type RawRow = Record<string, unknown>;
+export type RawTables = Record<string, RawRow>;
 /** `Table` and `EventTable` put the types on what goes in and out. */
 export type Database = Kysely<RawTables>;
 
@@ -131,8 +131,11 @@ export class Table<Of extends Row> {
   }
 
   #explain(error: unknown): never {
-    if (!(error instanceof Error && /unique constraint/i.test(error.message))) throw error;
-    const column = error.message.includes("externalId") ? "externalId" : "id";
+    const message = messageOf(error);
+    if (/foreign key constraint/i.test(message))
+      throw new DroverError("not_found", `What the ${this.#noun} belongs to has been deleted.`, { cause: error });
+    if (!/unique constraint/i.test(message)) throw error;
+    const column = message.includes("externalId") ? "externalId" : "id";
     throw new DroverError("conflict", `Another ${this.#noun} has that ${column}.`, { cause: error });
   }
 }

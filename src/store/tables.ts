@@ -7,6 +7,7 @@ import type { CredentialKind, CredentialStatus, Login } from "../resources/crede
 import type { DecisionStatus, Resolution } from "../resources/decision.ts";
 import type { ForkOrigin, ThreadSettings } from "../resources/thread.ts";
 import type { SteerStatus, TurnOutcome, TurnRequest, TurnStatus } from "../resources/turn.ts";
+import type { ResendRecord, WebhookRecord, WebhookStatus } from "../resources/webhook.ts";
 import type { McpServer } from "../tools/settings.ts";
 import type { WorkspaceSpec } from "../workspace/spec.ts";
 import type { Sealed } from "./vault.ts";
@@ -28,6 +29,8 @@ export interface ResourceRow extends Row {
 
 export interface WorkspaceRow extends ResourceRow {
   spec: WorkspaceSpec;
+  /** Names the data directory that has its files. Absent where every replica can reach them. */
+  volume?: string;
   /** Its files are gone. The row stays, because the transcripts of its agents do. */
   removedAt?: string;
 }
@@ -141,6 +144,19 @@ export interface TokenRow extends Row {
   expiresAt: string;
 }
 
+export interface WebhookRow extends ResourceRow {
+  url: string;
+  types?: WebhookRecord["types"];
+  status: WebhookStatus;
+  secret: Sealed<string>;
+  /** Each entry of the feed up to this one was sent, or has a resend. */
+  sentUpTo: number;
+}
+
+export interface ResendRow extends Row, ResendRecord {
+  webhookId: string;
+}
+
 export interface Tables {
   workspaces: WorkspaceRow;
   credentials: CredentialRow;
@@ -151,6 +167,8 @@ export interface Tables {
   decisions: DecisionRow;
   idempotency: IdempotencyRow;
   tokens: TokenRow;
+  webhooks: WebhookRow;
+  resends: ResendRow;
 }
 
 /** Free text lives only in these columns, because JSON escapes what a database would refuse or alter, such as NUL. */
@@ -164,4 +182,6 @@ export const JSON_COLUMNS: { readonly [Name in keyof Tables]: readonly (keyof Ta
   decisions: ["request", "resolution"],
   idempotency: [],
   tokens: [],
+  webhooks: ["metadata", "url", "types"],
+  resends: ["error"],
 };
