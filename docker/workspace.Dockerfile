@@ -1,5 +1,5 @@
-# The docker backend's default image. `drover setup` builds it, and fills toolkit/ with the pinned CLIs.
-ARG BASE=docker.io/library/node:22-bookworm-slim
+# The image that workspaces run in. `drover setup --image NAME` builds it with the pinned CLIs in toolkit/.
+ARG BASE=node:22-trixie-slim
 FROM ${BASE}
 
 ARG PACKAGES="ca-certificates curl g++ git jq less make patch procps python3 python3-pip python3-venv ripgrep unzip xz-utils"

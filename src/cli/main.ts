@@ -34,16 +34,16 @@ program
   .addOption(allowUnisolated)
   .action(async (runtime, prompt, options) => (await import("./run.ts")).run({ runtime, prompt, ...options }));
 
-program
-  .command("setup")
-  .description("install the pinned CLIs, and bubblewrap")
+withSettings(program.command("setup"), ["cache", "allowUnisolated"])
+  .description("install the pinned CLIs, and bubblewrap or the workspace image")
   .argument("[runtimes...]", "default: those of the demo")
   .option("-y, --yes", "install without asking")
+  .addOption(new Option("--backend <name>", "default: the first that works").choices(["bubblewrap", "docker"]))
+  .option("--image <name>", "build the workspace image under this name, with the CLIs in it")
   .action(async (runtimes, options) => (await import("./setup.ts")).setup({ runtimes, ...options }));
 
-program
-  .command("doctor")
+withSettings(program.command("doctor"), ["data", "cache", "allowUnisolated"])
   .description("check the container backends and the CLIs")
-  .action(async () => (await import("./doctor.ts")).doctor());
+  .action(async (options) => (await import("./doctor.ts")).doctor(options));
 
 await program.parseAsync().catch(reportError);

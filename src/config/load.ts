@@ -8,6 +8,7 @@ import type { Driver } from "../port/driver.ts";
 import { DroverError } from "../port/errors.ts";
 import { Timeouts } from "../resources/agent.ts";
 import type { Tool } from "../tools/kit.ts";
+import { KubernetesOptions } from "../workspace/backends/index.ts";
 import { readConfigFile } from "./file.ts";
 import { flagOf, SETTING_NAMES, type Settings, variableOf } from "./settings.ts";
 import { readSettings, resolvePath } from "./values.ts";
@@ -22,6 +23,7 @@ const FileOptions = z.strictObject({
   runtimes: z.array(AcpDefinition).optional(),
   tools: z.array(having<Tool>("run", "a tool from defineTool")).optional(),
   guards: z.record(z.string(), having<InputGuard>("call", "a function")).optional(),
+  kubernetes: KubernetesOptions.optional(),
   installMissing: z.boolean().optional(),
   standby: z.boolean().optional(),
   timeouts: Timeouts.optional(),
@@ -62,7 +64,8 @@ export async function loadConfig(flags: Flags, env: NodeJS.ProcessEnv = process.
 export function droverOptions(config: Config): DroverOptions {
   const { data, cache, encryptionKey, allowUnisolated, drivers, options } = config;
   const dataDir = data ?? join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "drover");
-  return { ...options, dataDir, cacheDir: cache, encryptionKey, allowUnisolated, drivers };
+  const kubernetes = options.kubernetes && { serviceAddress: config.peerHost, ...options.kubernetes };
+  return { ...options, kubernetes, dataDir, cacheDir: cache, encryptionKey, allowUnisolated, drivers };
 }
 
 async function loadFile(path: string): Promise<z.output<typeof FileOptions> & { settings?: Settings }> {

@@ -87,7 +87,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
     ...{ store, vault, registry, gateway, installer, wakeups, log, outputLimit, allowUnisolated, installMissing },
     timeouts,
     events: new EventLog({ store, wakeups, log }),
-    containers: new WorkspaceManager({ dataDir, installer, log, allowUnisolated }),
+    containers: new WorkspaceManager({ dataDir, installer, log, allowUnisolated, kubernetes: options.kubernetes }),
     supervisor: new Supervisor({ log, ...options.processes }),
     guards: new Guards(options.guards ?? {}),
     gates: new Gates(),

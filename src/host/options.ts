@@ -4,9 +4,10 @@ import type { SupervisorOptions } from "../process/supervisor.ts";
 import type { Timeouts } from "../resources/agent.ts";
 import type { Tool } from "../tools/kit.ts";
 import type { OutputLimit } from "../turn/output-limit.ts";
+import type { BackendOptions } from "../workspace/backends/index.ts";
 import type { InputGuard } from "./guards.ts";
 
-export interface HostOptions {
+export interface HostOptions extends BackendOptions {
   /** Holds the store, its encryption key and the workspaces' files. One Drover uses it at a time. */
   readonly dataDir: string;
   /** Where the CLIs are installed. Default: `drover` under `XDG_CACHE_HOME`. */

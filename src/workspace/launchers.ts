@@ -1,4 +1,4 @@
-import { posix, relative } from "node:path";
+import { join, posix, relative } from "node:path";
 import { type Dependency, DependencyMissing, type Launcher, type LauncherResolver } from "../port/launcher.ts";
 import type { Logger } from "../port/log.ts";
 import type { Container } from "./backends/backend.ts";
@@ -53,7 +53,9 @@ export class Launchers implements LauncherResolver {
     const { container, installer } = this.#parts;
     const executable = await installer.installed(dependency, container.platform);
     if (!executable) return undefined;
-    const path = posix.join(container.paths.installs, relative(installer.installsDir, executable));
+    const [install = "", ...inside] = relative(installer.installsDir, executable).split("/");
+    await container.supply?.(join(installer.installsDir, install));
+    const path = posix.join(container.paths.installs, install, ...inside);
     const launcher: Launcher = { path, version: dependency.version, source: "managed" };
     this.#managed.set(keyOf(dependency), launcher);
     return launcher;

@@ -2,7 +2,8 @@ import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { DroverError, Failure, messageOf } from "../port/errors.ts";
 import type { Logger } from "../port/log.ts";
-import { CONTAINER_BACKENDS, createBackends } from "./backends/index.ts";
+import type { Backend } from "./backends/backend.ts";
+import { type BackendOptions, createBackends, defaultBackends } from "./backends/index.ts";
 import { removeTree, storageDir } from "./backends/storage.ts";
 import type { Installer } from "./installer.ts";
 import { resolvePaths } from "./resolve-spec.ts";
@@ -13,7 +14,7 @@ export type { RunningWorkspace };
 
 const DEFAULT_IDLE_MS = 5 * 60_000;
 
-export interface WorkspaceManagerOptions {
+export interface WorkspaceManagerOptions extends BackendOptions {
   readonly dataDir: string;
   readonly installer: Installer;
   readonly log: Logger;
@@ -26,7 +27,7 @@ export interface WorkspaceManagerOptions {
 /** Starts, reuses and stops this service's workspaces. */
 export class WorkspaceManager {
   readonly #options: WorkspaceManagerOptions;
-  readonly #backends = createBackends();
+  readonly #backends: Readonly<Record<BackendName, Backend>>;
   readonly #running = new Map<string, RunningWorkspace>();
   /** The last start, stop or removal of each workspace, for the next one to wait on. */
   readonly #changes = new Map<string, Promise<unknown>>();
@@ -35,6 +36,7 @@ export class WorkspaceManager {
 
   constructor(options: WorkspaceManagerOptions) {
     this.#options = { ...options, dataDir: resolve(options.dataDir) };
+    this.#backends = createBackends(options);
   }
 
   /** Checks a new workspace's spec, and returns the one to store: with its backend, and with absolute paths. */
@@ -43,7 +45,8 @@ export class WorkspaceManager {
     const places = { dataDir: this.#options.dataDir, cacheDir: this.#options.installer.cacheDir };
     const resolved = await resolvePaths({ ...spec, backend }, places, this.#backends[backend].isolated);
     await this.#backends[backend].accept(resolved);
-    return resolved;
+    const { defaultLimits } = this.#backends[backend];
+    return defaultLimits ? { ...resolved, limits: { ...defaultLimits, ...resolved.limits } } : resolved;
   }
 
   /** A changed network policy applies at once. Any other change restarts the workspace when nobody holds it. */
@@ -63,15 +66,19 @@ export class WorkspaceManager {
   }
 
   /** Removes all that Drover keeps for it. A directory that the user supplied stays. */
-  destroy(id: string, _spec?: WorkspaceSpec): Promise<void> {
+  destroy(id: string, spec?: WorkspaceSpec): Promise<void> {
     return this.#change(id, async () => {
       await this.#running.get(id)?.stop();
+      for (const backend of spec?.backend ? [spec.backend] : defaultBackends(this.#options)) {
+        await this.#backends[backend].destroy?.(id);
+      }
       await removeTree(storageDir(this.#options.dataDir, id));
     });
   }
 
   async close(): Promise<void> {
     this.#closed = true;
+    for (const backend of Object.values(this.#backends)) backend.close?.();
     await Promise.all([...this.#running.keys(), ...this.#changes.keys()].map((id) => this.stop(id)));
   }
 
@@ -102,8 +109,8 @@ export class WorkspaceManager {
   }
 
   async #chooseBackend({ backend: named, image }: WorkspaceSpec): Promise<BackendName> {
-    const only = named ?? (image ? "docker" : undefined);
-    const candidates: readonly BackendName[] = only ? [only] : CONTAINER_BACKENDS;
+    const candidates = named ? [named] : defaultBackends(this.#options, image);
+    const only = candidates.length === 1;
     const problems = [];
     for (const backend of candidates) {
       try {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { parseHostRule } from "./network/policy.ts";
 
-export const BackendName = z.enum(["bubblewrap", "docker", "host"]);
+export const BackendName = z.enum(["bubblewrap", "docker", "kubernetes", "host"]);
 export type BackendName = z.infer<typeof BackendName>;
 
 const HostRule = z.string().refine((rule) => parseHostRule(rule) !== undefined, {
@@ -35,7 +35,7 @@ export type ExtraMount = z.infer<typeof ExtraMount>;
 
 export const WorkspaceSpec = z.strictObject({
   backend: BackendName.optional().describe(
-    "Default: the first of bubblewrap and docker (Docker or Podman) that works here. `host` isolates nothing.",
+    "Default: kubernetes where it is set up, else the first of bubblewrap and docker (Docker or Podman) that works here. `host` isolates nothing.",
   ),
   directory: z
     .string()
@@ -46,7 +46,7 @@ export const WorkspaceSpec = z.strictObject({
     .string()
     .regex(/^\w\S*$/, "Expected an image's name")
     .optional()
-    .describe("The image, for docker."),
+    .describe("The image, for docker and kubernetes."),
   network: NetworkPolicy.optional(),
   limits: Limits.optional(),
   mounts: z.array(ExtraMount).optional().describe("More host directories to show inside, read-only."),

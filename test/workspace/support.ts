@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, readdirSync, realpathSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll } from "vitest";
 import { silentLogger } from "../../src/port/log.ts";
@@ -51,6 +51,10 @@ export function useRig({ defaults, owner, ...options }: RigOptions = {}) {
     installer,
     manager,
     defaults,
+    /** For another manager or service on the same backend. */
+    options,
+    /** Whether its workspaces can be given the host's directories. */
+    seesHost: defaults?.backend !== "kubernetes",
     uid: owner ?? process.getuid?.(),
     /** Makes a user's directory, and fills it by a shell script. */
     directory(script = "") {
@@ -61,7 +65,7 @@ export function useRig({ defaults, owner, ...options }: RigOptions = {}) {
       return path;
     },
     async open(spec: WorkspaceSpec = {}) {
-      return manager.open(`ws-${++count}`, await manager.resolve({ ...defaults, ...spec }));
+      return manager.open(`${basename(base)}-${++count}`, await manager.resolve({ ...defaults, ...spec }));
     },
     async listen(handler: RequestListener, port = 0) {
       const server = createServer(handler);

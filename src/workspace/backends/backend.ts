@@ -1,16 +1,22 @@
 import type { Duplex } from "node:stream";
 import type { Failure } from "../../port/errors.ts";
 import type { Platform } from "../../port/launcher.ts";
-import type { WorkspaceSpec } from "../spec.ts";
+import type { Limits, WorkspaceSpec } from "../spec.ts";
 
 /** Does one thing: it starts the bridge in a container and hands back the pipe. All else is shared. */
 export interface Backend {
   readonly isolated: boolean;
+  /** What a workspace is held to where it names no limit. */
+  readonly defaultLimits?: Limits;
   /** Resolves with the platform of its containers, or rejects with why it cannot run any here. */
   check(): Promise<Platform>;
   /** Rejects a spec that asks for something it cannot enforce. */
   accept(spec: WorkspaceSpec): Promise<void>;
   start(plan: ContainerPlan): Promise<Container>;
+  /** Removes what it keeps of a workspace outside the data directory. */
+  destroy?(id: string): Promise<void>;
+  /** Gives up the starts that are waiting. */
+  close?(): void;
 }
 
 export interface ContainerPlan {
@@ -36,6 +42,8 @@ export interface Container {
   stop(reason?: Failure): void;
   /** Writes a file at this path below `paths.published`. */
   publish(path: string, content: string): Promise<void>;
+  /** Puts a directory of `installsDir` below `paths.installs`, where the container cannot see the service's own. */
+  supply?(directory: string): Promise<void>;
 }
 
 /** As processes inside see them. */

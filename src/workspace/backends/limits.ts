@@ -1,6 +1,9 @@
 import { Failure } from "../../port/errors.ts";
 import type { Limits } from "../spec.ts";
 
+/** Where an engine's container finds the count of processes ended for memory, in either version of cgroups. */
+export const MEMORY_EVENTS = ["/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"];
+
 export function outOfMemory({ memoryMb }: Limits = {}): Failure {
   return new Failure(
     "out_of_memory",

@@ -25,7 +25,11 @@ export function asConnection(stream: ClientHttp2Stream): Duplex {
   });
   stream
     .on("data", (chunk) => connection.destroyed || connection.push(chunk) || stream.pause())
-    .once("end", () => connection.push(null))
+    .once("end", () => {
+      connection.push(null);
+      // When the end and the reset arrive together, Node 20 waits for ever for the writes that are pending.
+      if (stream.closed) stream.destroy();
+    })
     .once("close", () => connection.destroy());
   return connection.on("error", () => {});
 }

@@ -1,6 +1,8 @@
+import { Failure } from "../../../port/errors.ts";
 import type { Limits } from "../../spec.ts";
 import type { Mount } from "../mounts.ts";
 import type { Confinement } from "./confine.ts";
+import type { Engine } from "./engine.ts";
 
 export interface RunOptions {
   readonly name: string;
@@ -19,16 +21,8 @@ const PROXY_VARIABLES = ["http", "https", "ftp", "all", "no"].flatMap((name) => 
   `${name.toUpperCase()}_PROXY`,
 ]);
 
-export function runArguments({
-  name,
-  labels,
-  user,
-  confinement,
-  limits,
-  mounts,
-  image,
-  command,
-}: RunOptions): string[] {
+export function runArguments(engine: Engine, options: RunOptions): string[] {
+  const { name, labels, user, confinement, limits, mounts, image, command } = options;
   const { memoryMb, processes, cpus } = limits;
   const [entrypoint, ...args] = [...confinement.wrapper, ...command];
   return [
@@ -44,7 +38,7 @@ export function runArguments({
     memoryMb ? [`--memory=${memoryMb}m`, `--memory-swap=${memoryMb}m`] : [],
     processes ? [`--pids-limit=${processes}`] : [],
     cpus ? [`--cpus=${cpus}`] : [],
-    mounts.map(mountArgument),
+    mounts.map(engine.translated ? volumeArgument : mountArgument),
     [`--entrypoint=${entrypoint}`, image, ...args],
   ].flat();
 }
@@ -53,4 +47,11 @@ export function runArguments({
 function mountArgument({ source, target, writable }: Mount): string {
   const fields = ["type=bind", `source=${source}`, `target=${target}`, ...(writable ? [] : ["readonly"])];
   return `--mount=${fields.map((field) => `"${field.replaceAll('"', '""')}"`).join(",")}`;
+}
+
+/** Podman 4.3 joins the fields of Docker's `--mount` again without quotes, so part of a path would become an option. */
+function volumeArgument({ source, target, writable }: Mount): string {
+  if (!`${source}${target}`.includes(":")) return `--volume=${source}:${target}:${writable ? "rw" : "ro"}`;
+  const remedy = "Set DROVER_CONTAINER_ENGINE=podman.";
+  throw new Failure("unsupported", `The docker client cannot have Podman mount ${source}, for its colon. ${remedy}`);
 }

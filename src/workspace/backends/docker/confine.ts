@@ -21,9 +21,9 @@ my $child = (fork // die $!) || exec(@command) || die $!;
 1 until wait == $child;
 exit($? & 127 ? 128 + ($? & 127) : $? >> 8);`;
 
-export async function confine({ client, podman, platform }: Engine, directory: string): Promise<Confinement> {
+export async function confine({ translated, platform }: Engine, directory: string): Promise<Confinement> {
   // Docker's client sends a profile's content, and Podman 4.3 takes that for a path. Every Debian image has Perl.
-  if (podman && client === "docker") {
+  if (translated) {
     const filter = seccompFilter(platform.arch).toString("hex");
     return { options: [], wrapper: ["perl", "-e", PERL_INIT, `${PRCTL[platform.arch]}`, filter] };
   }

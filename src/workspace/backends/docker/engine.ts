@@ -11,8 +11,8 @@ const ANSWER_WITHIN_MS = 20_000;
 export interface Engine {
   readonly program: string;
   readonly client: "docker" | "podman";
-  /** The engine is Podman, whichever the client. */
-  readonly podman: boolean;
+  /** Docker's client reaches Podman, whose translation of Docker's API has gaps. */
+  readonly translated: boolean;
   readonly platform: Platform;
   readonly rootless: boolean;
   readonly enforces: Readonly<Record<keyof Limits, boolean>>;
@@ -27,14 +27,12 @@ const DockerInfo = z
     OSType: z.literal("linux"),
     Architecture: Arch,
     SecurityOptions: z.array(z.string()).nullish(),
-    BuildahVersion: z.string().optional(),
     MemoryLimit: z.boolean(),
     PidsLimit: z.boolean(),
     CpuCfsQuota: z.boolean(),
   })
   .transform((info) => ({
     client: "docker" as const,
-    podman: info.BuildahVersion !== undefined,
     platform: info.Architecture,
     rootless: info.SecurityOptions?.includes("name=rootless") ?? false,
     enforces: { memoryMb: info.MemoryLimit, processes: info.PidsLimit, cpus: info.CpuCfsQuota },
@@ -52,7 +50,6 @@ const PodmanInfo = z
     const has = (controller: string): boolean => host.cgroupControllers?.includes(controller) ?? false;
     return {
       client: "podman" as const,
-      podman: true,
       platform: host.arch,
       rootless: host.security.rootless,
       enforces: { memoryMb: has("memory"), processes: has("pids"), cpus: has("cpu") },
@@ -71,7 +68,7 @@ export async function findEngine(): Promise<Engine> {
     if (!program) continue;
     try {
       const info = EngineInfo.safeParse(JSON.parse(await ask({ program }, ["info", "--format", "{{json .}}"])));
-      if (info.success) return { program, ...info.data };
+      if (info.success) return { program, ...info.data, translated: await isTranslated({ program, ...info.data }) };
       problems.push(`${name} reaches no running engine for Linux on x64 or arm64.`);
     } catch (error) {
       problems.push(`${name} is installed, but reaches no engine: ${messageOf(error)}`);
@@ -79,6 +76,11 @@ export async function findEngine(): Promise<Engine> {
   }
   const absent = named ? `${named} is not installed.` : "Neither docker nor podman is installed.";
   throw new Failure("workspace_unavailable", problems.join(" ") || absent);
+}
+
+async function isTranslated(engine: Pick<Engine, "program" | "client">): Promise<boolean> {
+  if (engine.client === "podman") return false;
+  return (await ask(engine, ["version", "--format", "{{json .Server.Components}}"])).includes("Podman Engine");
 }
 
 /** Runs a command of the client, and returns its output. */

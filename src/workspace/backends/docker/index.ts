@@ -8,12 +8,13 @@ import { joinPipe } from "../../bridge/pipe.ts";
 import type { BridgeOptions } from "../../bridge/protocol.ts";
 import { Limits, type WorkspaceSpec } from "../../spec.ts";
 import type { Backend, Container, ContainerPlan } from "../backend.ts";
+import { LENT_NODE } from "../borrowed-node.ts";
 import { deathOf } from "../child.ts";
 import { writeEtc } from "../etc.ts";
 import { withGitGuard } from "../git/guard.ts";
 import type { Pin } from "../git/pins.ts";
 import { bridgeFile, INSIDE, SYSTEM_PATH } from "../layout.ts";
-import { outOfMemory, unenforceable } from "../limits.ts";
+import { MEMORY_EVENTS, outOfMemory, unenforceable } from "../limits.ts";
 import { planMounts } from "../mounts.ts";
 import { prepareStorage, type Storage, writeReadable } from "../storage.ts";
 import { runArguments } from "./arguments.ts";
@@ -21,11 +22,10 @@ import { confine } from "./confine.ts";
 import { type Engine, findEngine } from "./engine.ts";
 import { identityOf, userArguments } from "./identity.ts";
 import { findImage } from "./image.ts";
-import { LENT_NODE, lendNode } from "./lent-node.ts";
+import { lendNode } from "./lent-node.ts";
 import { labelsFor, reap, remove } from "./reap.ts";
 
 const KILLED = 137;
-const MEMORY_EVENTS = ["/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"];
 
 /** Docker or Podman, through its command-line client. The engine must see the service's files at the same paths. */
 export class DockerBackend implements Backend {
@@ -76,7 +76,7 @@ async function run(engine: Engine, plan: ContainerPlan, storage: Storage, pins: 
   const tag = randomUUID();
   const name = `drover-${plan.id}-${tag.slice(0, 8)}`;
   const options: BridgeOptions = { memoryEvents: limits.memoryMb ? MEMORY_EVENTS : undefined };
-  const args = runArguments({
+  const args = runArguments(engine, {
     name,
     labels: labelsFor(plan.dataDir, plan.id),
     user: userArguments(engine, identity),

@@ -1,0 +1,28 @@
+import { z } from "zod";
+import { Limits } from "../../spec.ts";
+
+const Name = z.string().regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/, "Expected a Kubernetes name");
+const Resources = Limits.omit({ processes: true }).required();
+
+export const KubernetesOptions = z.strictObject({
+  namespace: Name.default("drover-workspaces").describe("Where the pods and claims go. Keep nothing else in it."),
+  image: z.string().min(1).describe("The workspace image, where the cluster can pull it."),
+  context: z.string().min(1).optional().describe("A context of kubectl's. Default: its current one, or the pod's own."),
+  arch: z.enum(["x64", "arm64"]).optional().describe("Of the nodes to run on. Default: the service's own."),
+  limits: Resources.default({ memoryMb: 4096, cpus: 2 }).describe("For a workspace that names none."),
+  requests: Resources.default({ memoryMb: 512, cpus: 0.1 }).describe("What the scheduler sets aside for each."),
+  storageGb: z.int().min(1).default(10).describe("The size of each claim, and the most that /tmp may hold."),
+  storageClass: Name.optional(),
+  runtimeClass: Name.optional(),
+  imagePullSecrets: z.array(Name).default([]),
+  nodeSelector: z.record(z.string(), z.string()).default({}),
+  tolerations: z.array(z.record(z.string(), z.json())).default([]),
+  startSeconds: z.int().min(1).max(1800).default(180).describe("How long a pod may wait for a node and its images."),
+  serviceAddress: z
+    .union([z.ipv4(), z.ipv6()])
+    .optional()
+    .describe("An address of the service's own that a pod could reach if no network policy stopped it."),
+  acceptOpenNetwork: z.boolean().default(false).describe("Starts workspaces where no network policy confines them."),
+});
+export type KubernetesOptions = z.input<typeof KubernetesOptions>;
+export type KubernetesSettings = z.output<typeof KubernetesOptions>;
