@@ -1,7 +1,8 @@
-import { createHash } from "node:crypto";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import {
+  commandUnavailable,
   compileOutputSchema,
+  digestOf,
   Failure,
   type PromptInput,
   type ThreadContext,
@@ -74,7 +75,7 @@ async function blocksOf(session: AcpSession, input: PromptInput, instruct: boole
   if (command) {
     const commands = await commandsOf(session, input.signal);
     if (commands.some(({ name, kind }) => name === command.name && kind === "turn")) return commandBlocks(command);
-    throw new Failure("command_unavailable", `The agent has no command "${command.name}".`);
+    throw commandUnavailable(command.name);
   }
   const inline =
     images.length === 0 || extension.acceptsImages || handshake.agentCapabilities.promptCapabilities?.image;
@@ -97,5 +98,5 @@ function instructionsDigest({ connection, thread }: AcpSession): string | undefi
   const { extension, handshake } = connection;
   const { instructions } = thread.agent;
   const delivered = extension.deliversInstructions || handshake.agentCapabilities.sessionCapabilities?.systemPrompt;
-  return instructions && !delivered ? createHash("sha256").update(instructions).digest("base64url") : undefined;
+  return instructions && !delivered ? digestOf(instructions) : undefined;
 }

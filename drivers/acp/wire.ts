@@ -1,6 +1,6 @@
 /** The fields of ACP v1 that we read. Agents differ in what they leave out or send as null, so all are tolerant. */
 
-import { JsonObject } from "agent-drover/driver";
+import { JsonObject, listOf } from "agent-drover/driver";
 import { z } from "zod";
 
 export const PROTOCOL_VERSION = 1;
@@ -17,11 +17,6 @@ export const ErrorCodes = {
 /** A field that may be missing, null or of a shape that we don't know. */
 export function maybe<Schema extends z.ZodType>(schema: Schema): z.ZodOptional<z.ZodCatch<z.ZodOptional<Schema>>> {
   return schema.optional().catch(undefined).optional();
-}
-
-/** A list without the items of a shape that we don't know. */
-export function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
-  return z.array(maybe(item)).transform((items) => items.filter((each) => each !== undefined));
 }
 
 const text = maybe(z.string());

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { type AgentContext, hasCode, readLimited } from "agent-drover/driver";
+import { type AgentContext, removeAll, unlessMissing } from "agent-drover/driver";
+import { gatherInstructions } from "../acp/index.ts";
 
 /** What else in its home could loosen Grok's permissions, run a program unasked, or outrank the broker's key. */
 const OVERRIDES = new Set([
@@ -15,7 +16,6 @@ const OVERRIDES = new Set([
   "trusted_folders.toml",
 ]);
 const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
-const MAX_INSTRUCTION_BYTES = 2 ** 20;
 
 export function grokHome({ home }: AgentContext): string {
   return posix.join(home, ".grok");
@@ -29,36 +29,19 @@ export async function restoreSettings(agent: AgentContext): Promise<void> {
   const { files, networkOpen } = agent.workspace;
   const home = grokHome(agent);
   await files.write(posix.join(home, "config.toml"), config(networkOpen));
-  const overrides = (await files.list(home)).filter(({ name }) => OVERRIDES.has(name));
-  await Promise.all(overrides.map(({ name }) => files.remove(posix.join(home, name)).catch(ignoreMissing)));
+  const overrides = (await files.list(home)).map(({ name }) => name).filter((name) => OVERRIDES.has(name));
+  await removeAll(agent.workspace, home, overrides);
 }
 
 /** A new session reads this file. The `rules` of `session/new` would be dropped at the first change of model. */
 export async function writeRules(agent: AgentContext): Promise<void> {
-  const project = agent.projectConfig === "instructions" ? INSTRUCTION_FILES : [];
-  const texts = await Promise.all(project.map((name) => readProjectFile(agent, name)));
-  // One of the two is often a link to the other.
-  const rules = [...new Set([...texts, agent.instructions])].filter(Boolean).join("\n\n");
+  const rules = await gatherInstructions(agent, INSTRUCTION_FILES);
   const path = posix.join(grokHome(agent), "rules", "drover.md");
   const { files } = agent.workspace;
-  await (rules ? files.write(path, rules) : files.remove(path).catch(ignoreMissing));
+  await (rules ? files.write(path, rules) : files.remove(path).catch(unlessMissing));
 }
 
 /** An `ask` rule beats every `allow`, so Grok always asks, and the thread's mode says what reaches a person. */
 function config(networkOpen: boolean): string {
   return `disable_web_search = ${!networkOpen}\n\n[permission]\nask = ["Bash(*)", "Edit", "MCPTool(*)"]\n`;
-}
-
-async function readProjectFile({ workspace, log }: AgentContext, name: string): Promise<string | undefined> {
-  try {
-    const stream = await workspace.files.read(posix.join(workspace.root, name));
-    return (await readLimited(stream, MAX_INSTRUCTION_BYTES)).toString();
-  } catch (error) {
-    if (!hasCode(error, "not_found")) log.warn({ name, error }, "The project's instructions could not be read");
-    return undefined;
-  }
-}
-
-function ignoreMissing(error: unknown): void {
-  if (!hasCode(error, "not_found")) throw error;
 }

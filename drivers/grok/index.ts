@@ -9,6 +9,8 @@ import { menu } from "./capabilities/modes.ts";
 import { core } from "./extension.ts";
 import { dependency } from "./launch.ts";
 import { GrokSettings } from "./settings.ts";
+import { account, quota, signOut } from "./sign-in/account.ts";
+import { login } from "./sign-in/login.ts";
 
 export type { GrokSettings };
 
@@ -28,4 +30,8 @@ export const grok: Driver<GrokSettings> = {
   goals,
   commands,
   models,
+  login,
+  account,
+  signOut,
+  quota,
 };

@@ -1,4 +1,4 @@
-import type { BrokerRoute, Dependency, SpawnOptions } from "agent-drover/driver";
+import type { BrokerGrant, BrokerRoute, Dependency, SpawnOptions } from "agent-drover/driver";
 import pins from "#pins" with { type: "json" };
 import type { Launch } from "../acp/index.ts";
 import { grokHome, restoreSettings } from "./home.ts";
@@ -14,6 +14,7 @@ export const dependency: Dependency = {
 export const ARGS = ["agent", "--no-leader", "stdio"];
 
 const API_URL = "https://api.x.ai/v1";
+const SUBSCRIPTION_URL = "https://cli-chat-proxy.grok.com/v1";
 const ROUTES: readonly BrokerRoute[] = [
   { method: "GET", path: "/models" },
   { method: "POST", path: "/responses" },
@@ -52,8 +53,9 @@ const HEADLESS = {
 };
 
 export async function launch({ agent, launcher, broker }: Launch<GrokSettings>): Promise<SpawnOptions> {
+  const signedIn = agent.credential?.kind === "sign_in";
   const [grant] = await Promise.all([
-    broker({ upstream: agent.baseUrl ?? API_URL, routes: ROUTES }),
+    broker({ upstream: agent.baseUrl ?? (signedIn ? SUBSCRIPTION_URL : API_URL), routes: ROUTES }),
     restoreSettings(agent),
   ]);
   const env = {
@@ -65,8 +67,25 @@ export async function launch({ agent, launcher, broker }: Launch<GrokSettings>):
     GROK_XAI_API_BASE_URL: grant.url,
     // Even with a key, Grok 1.0.41 sends each first prompt to the vendor's chat proxy for a title. This leads nowhere.
     GROK_CLI_CHAT_PROXY_BASE_URL: `${grant.url}/closed`,
+    ...(signedIn && asSignedIn(grant, agent)),
   };
   return { command: launcher?.path ?? dependency.command, args: ARGS, env };
+}
+
+/**
+ * Grok takes the placeholder for a sign-in that never expires, and so sends the headers that xAI wants with one. It
+ * still needs the key's variable: with this alone, 1.0.41 opens no session.
+ */
+function asSignedIn({ url, placeholder }: BrokerGrant, { credential }: GrokAgent): Record<string, string> {
+  const auth = {
+    key: placeholder,
+    auth_mode: "oidc",
+    oidc_issuer: "https://auth.x.ai",
+    user_id: credential?.claims?.userId ?? "",
+    create_time: new Date().toISOString(),
+    expires_at: "2999-01-01T00:00:00Z",
+  };
+  return { GROK_AUTH: JSON.stringify(auth), GROK_CLI_CHAT_PROXY_BASE_URL: url };
 }
 
 function chosen({ settings, projectConfig, workspace }: GrokAgent): Record<string, string> {

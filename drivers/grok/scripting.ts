@@ -1,4 +1,5 @@
 import type { AgentScripting, ModelReply, ModelRequest, ModelToolCall } from "agent-drover/testing";
+import { issuer } from "./issuer.ts";
 
 const MODELS = ["grok-scripted", "grok-scripted-fast", "grok-scripted-deep"] as const;
 
@@ -47,6 +48,7 @@ export const scripting: AgentScripting = {
   unaskedMode: "always-approve",
   skillsDirectory: ".grok/skills",
   forgetCommand: 'rm -rf "$HOME"/.grok/sessions',
+  issuer,
   // Grok reports what the endpoint says that a call cost, and the scripted model says nothing.
   lacks: ["cost"],
 };

@@ -1,7 +1,8 @@
 /** The fields of Grok's extensions to ACP that we read. Their casing is Grok's own. */
 
+import { listOf } from "agent-drover/driver";
 import { z } from "zod";
-import { listOf, maybe } from "../acp/index.ts";
+import { maybe } from "../acp/index.ts";
 
 const text = maybe(z.string());
 const count = maybe(z.number());
@@ -169,3 +170,21 @@ export const ToolOutput = z
   })
   .catch({});
 export type ToolOutput = z.infer<typeof ToolOutput>;
+
+export const AuthUrl = z.object({ auth_url: maybe(z.url({ protocol: /^https$/ })) });
+
+export const AuthInfo = z.object({ methodId: text, email: text });
+
+const time = maybe(z.string().pipe(z.coerce.date()));
+
+export const Billing = z.object({
+  subscription_tier: text,
+  config: maybe(
+    z.object({
+      creditUsagePercent: count,
+      currentPeriod: maybe(z.object({ start: time, end: time })),
+      prepaidBalance: maybe(z.object({ val: count })),
+    }),
+  ),
+});
+export type Billing = z.infer<typeof Billing>;

@@ -5,10 +5,10 @@ import {
   type ForkRequest,
   hasCode,
   type JsonObject,
+  readFileIfPresent,
   type ThreadContext,
 } from "agent-drover/driver";
 import { z } from "zod";
-import { readFile } from "./files.ts";
 import type { Message } from "./kernel/index.ts";
 import { newKey, seal, unseal } from "./seal.ts";
 
@@ -94,7 +94,7 @@ export async function forkHistory({ source, target }: ForkRequest<unknown>): Pro
 }
 
 async function readMessages(thread: ThreadContext, state: State): Promise<Message[] | undefined> {
-  const sealed = await readFile(thread.agent.workspace, pathOf(thread, state), MAX_FILE_BYTES).catch(
+  const sealed = await readFileIfPresent(thread.agent.workspace, pathOf(thread, state), MAX_FILE_BYTES).catch(
     (error: unknown) => {
       if (!hasCode(error, "too_large")) throw error;
     },

@@ -1,6 +1,5 @@
-import { limitText, messageOf, type PromptInput, type ThreadContext } from "agent-drover/driver";
+import { limitText, messageOf, type PromptInput, readFileIfPresent, type ThreadContext } from "agent-drover/driver";
 import type { PromptBlock } from "./agent/index.ts";
-import { readFile } from "./files.ts";
 
 /** The first that exists is used. */
 const PROJECT_FILES = ["AGENTS.md", "CLAUDE.md"];
@@ -36,7 +35,11 @@ async function projectInstructions({ thread: { agent }, emit }: PromptInput): Pr
   const texts = await Promise.all(
     PROJECT_FILES.map(async (name) => {
       try {
-        const text = await readFile(agent.workspace, `${agent.workspace.root}/${name}`, MAX_PROJECT_FILE_BYTES);
+        const text = await readFileIfPresent(
+          agent.workspace,
+          `${agent.workspace.root}/${name}`,
+          MAX_PROJECT_FILE_BYTES,
+        );
         return text && `The project's ${name} says:\n${limitText(text.toString(), PROJECT_LIMIT)}`;
       } catch (error) {
         emit({

@@ -50,11 +50,17 @@ export interface ProcessExit {
 export interface WorkspaceFiles {
   read(path: string): Promise<Readable>;
   /** Makes missing directories, and replaces the file whole or not at all. */
-  write(path: string, content: string | Uint8Array | Readable, options?: { readonly mode?: number }): Promise<void>;
+  write(path: string, content: string | Uint8Array | Readable, options?: WriteOptions): Promise<void>;
   list(path: string): Promise<FileEntry[]>;
   makeDirectory(path: string): Promise<void>;
   /** Removes a file or a whole directory. */
   remove(path: string): Promise<void>;
+}
+
+export interface WriteOptions {
+  readonly mode?: number;
+  /** Write to the file that a link leads to, as an editor would. Default: the link itself is replaced. */
+  readonly followLink?: boolean;
 }
 
 export interface FileEntry {

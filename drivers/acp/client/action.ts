@@ -23,15 +23,18 @@ export interface ClientRequest {
 /**
  * Clears a write or a command before the client carries it out. The agent's approved call for the same thing covers it,
  * once. Otherwise the host is asked, under the agent's call if there is one, so that it appears once in the stream.
+ * `target` is the path or the command line, as the agent's call would name it.
  */
-export async function clearAction(request: ClientRequest, described: Omit<ToolCall, "toolCallId">): Promise<Action> {
+export async function clearAction(
+  request: ClientRequest,
+  described: Omit<ToolCall, "toolCallId">,
+  target: string,
+): Promise<Action> {
   const { session, sessionId, signal } = request;
   const { calls, thread } = session;
   const native: ToolCall = { ...described, toolCallId: `client-${randomUUID()}`, status: "in_progress" };
   const shown = viewTool(native, { root: thread.agent.workspace.root });
-  const matching = calls
-    .all()
-    .filter((call) => !call.turn.ended && !call.observed && covers(call, native, shown.input));
+  const matching = calls.all().filter((call) => !call.turn.ended && !call.observed && covers(call, native, target));
   const agents = matching.find(({ granted }) => granted) ?? matching[0];
   const origin = agents ?? session.originOf(sessionId, true);
   if (!origin || origin.turn.signal.aborted) throw new RpcError(ErrorCodes.refused, "No turn is running.");
@@ -46,11 +49,11 @@ export async function clearAction(request: ClientRequest, described: Omit<ToolCa
   throw new RpcError(ErrorCodes.refused, `The user did not allow this. ${outcome.reason ?? ""}`.trim());
 }
 
-function covers({ native, view }: OpenCall, action: ToolCall, input: unknown): boolean {
+function covers({ native, view }: OpenCall, action: ToolCall, target: string): boolean {
   if (native.kind !== action.kind || native.toolCallId.startsWith("client-")) return false;
   const field = action.kind === "execute" ? "command" : "path";
   const changes = fields(view.input, ["changes"]).flat();
   const targets = [view.input, ...changes].flatMap((each) => stringField(each, field) ?? []);
   // A call that names no target was shown by its title alone.
-  return targets.length === 0 || targets.includes(stringField(input, field) ?? "");
+  return targets.length === 0 || targets.includes(target);
 }

@@ -1,9 +1,8 @@
 import { posix } from "node:path";
 import type { ReadTextFileResponse, WriteTextFileResponse } from "@agentclientprotocol/sdk";
-import { messageOf, RpcError } from "agent-drover/driver";
+import { messageOf, RpcError, readFileIfPresent } from "agent-drover/driver";
 import type { z } from "zod";
 import { ErrorCodes, type ReadFileRequest, type WriteFileRequest } from "../wire.ts";
-import { readText } from "../workspace-files.ts";
 import { type ClientRequest, clearAction } from "./action.ts";
 
 /** The agent could read the file by itself, so a read is neither asked about nor reported. */
@@ -12,7 +11,7 @@ export async function readTextFile(
   { path, line = 1, limit = Number.POSITIVE_INFINITY }: z.infer<typeof ReadFileRequest>,
 ): Promise<ReadTextFileResponse> {
   const { workspace } = session.thread.agent;
-  const text = await readText(workspace, posix.resolve(workspace.root, path));
+  const text = (await readFileIfPresent(workspace, posix.resolve(workspace.root, path)))?.toString();
   if (text === undefined) throw new RpcError(ErrorCodes.notFound, `Resource not found: ${path}`);
   const first = Math.max(line, 1) - 1;
   return {
@@ -29,10 +28,14 @@ export async function writeTextFile(
 ): Promise<WriteTextFileResponse> {
   const { workspace } = request.session.thread.agent;
   const [path, newText] = [posix.resolve(workspace.root, params.path), params.content];
-  const oldText = await readText(workspace, path);
-  const { finish } = await clearAction(request, { kind: "edit", content: [{ type: "diff", path, oldText, newText }] });
+  const oldText = (await readFileIfPresent(workspace, path))?.toString();
+  const { finish } = await clearAction(
+    request,
+    { kind: "edit", content: [{ type: "diff", path, oldText, newText }] },
+    path,
+  );
   try {
-    await workspace.files.write(path, newText);
+    await workspace.files.write(path, newText, { followLink: true });
   } catch (error) {
     finish({ status: "failed", content: [{ type: "content", content: { type: "text", text: messageOf(error) } }] });
     throw error;

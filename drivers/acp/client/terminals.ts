@@ -20,11 +20,12 @@ export class Terminals {
     const { command, cwd, outputByteLimit = DEFAULT_OUTPUT_BYTES } = params;
     const args = params.args ?? [];
     const variables = params.env ?? [];
-    // Variables can change what a command does, so whoever approves it sees them.
+    // Variables can change what a command does, so a card of ours shows them. An agent's own call leaves out those that
+    // it sets for every command, as it would if it ran the command by itself.
     const assignments = variables.map(({ name, value }) => `${name}=${value}`);
     const line = commandLine([command, ...args]);
     const shown = assignments.length > 0 ? `${commandLine(["env", ...assignments])} ${line}` : line;
-    const { call, finish } = await clearAction(request, { kind: "execute", rawInput: { command: shown, cwd } });
+    const { call, finish } = await clearAction(request, { kind: "execute", rawInput: { command: shown, cwd } }, line);
     calls.start(call);
     call.observed = { status: "running" };
 

@@ -1,6 +1,7 @@
 import {
   Failure,
   type FailureKind,
+  failureKindOfMessage,
   failureKindOfStatus,
   RpcError,
   type TurnResult,
@@ -15,13 +16,6 @@ const STOP_REASONS = new Map<string, TurnResult["stopReason"]>([
   ["refusal", "refusal"],
   ["cancelled", "interrupted"],
 ]);
-
-/** ACP has no code for these, and agents pass on their provider's words. */
-const WORDINGS: readonly [RegExp, FailureKind][] = [
-  [/context[ _](length|window)|prompt is too long|input token count.*exceeds/i, "context_overflow"],
-  [/rate[ _-]?limit|too many requests|quota exceeded|exceeded your current quota/i, "rate_limited"],
-  [/unauthorized|(invalid|incorrect) api[ _-]?key|api key not valid/i, "auth_required"],
-];
 
 export function stopReasonOf(native: string): TurnResult["stopReason"] {
   return STOP_REASONS.get(native) ?? "end_turn";
@@ -59,5 +53,5 @@ function kindOf({ code, data }: RpcError, message: string): FailureKind {
   if (code === ErrorCodes.quotaExceeded) return "rate_limited";
   // Some agents use the model endpoint's HTTP status as the error's code.
   const kind = failureKindOfStatus(numberField(data, "status", "statusCode", "http_status") ?? code);
-  return kind === "runtime_error" ? (WORDINGS.find(([wording]) => wording.test(message))?.[1] ?? kind) : kind;
+  return kind === "runtime_error" ? (failureKindOfMessage(message) ?? kind) : kind;
 }

@@ -138,9 +138,13 @@ function resultOf(
   }
 }
 
-/** A title is prose unless it is one word. Rules trust a canonical name to come with its input, so none is borrowed. */
+/** A title is prose unless it is one word. */
 function nativeName({ name, title, kind }: ToolCall): string {
-  const native = name ?? (title && /^[\w-]+$/.test(title) ? title : (kind ?? "other"));
+  return ownName(name ?? (title && /^[\w-]+$/.test(title) ? title : (kind ?? "other")));
+}
+
+/** The name for a tool that is not canonical. Rules trust a canonical name to come with its input, so none is borrowed. */
+export function ownName(native: string): string {
   return CANONICAL.test(native) ? `acp_${native}` : native;
 }
 

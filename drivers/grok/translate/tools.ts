@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { JsonObject } from "agent-drover/driver";
-import { stringField, type ToolCall, type ToolContext, type ToolView, textOfCall } from "../../acp/index.ts";
+import { ownName, stringField, type ToolCall, type ToolContext, type ToolView, textOfCall } from "../../acp/index.ts";
 import { EditDetails, ToolMeta, ToolOutput } from "../wire.ts";
 import { diffOf } from "./edits.ts";
 
@@ -36,8 +36,10 @@ function readCall(name: string | undefined, reading: Reading): Partial<ToolView>
   const content = (text = textOfCall(call)): Pick<ToolView, "result"> => ({ result: { content: text } });
   switch (name) {
     case "run_terminal_command":
-    case "monitor":
-      return { toolName: "exec", input: { command: input.command }, ...cutShort(output) };
+    case "monitor": {
+      const command = stringField(input, "command");
+      return command === undefined ? { toolName: name } : { toolName: "exec", input: { command }, ...cutShort(output) };
+    }
     case "read_file":
       return call.status === "completed" ? content(output.FileContent?.raw_output) : {};
     case "search_replace":
@@ -59,7 +61,9 @@ function readCall(name: string | undefined, reading: Reading): Partial<ToolView>
     case undefined:
       return output.action ? hostedCall(output.action) : {};
     default:
-      return ["other", "think", undefined].includes(call.kind) && !standard.hidden ? { toolName: name, input } : {};
+      return ["other", "think", undefined].includes(call.kind) && !standard.hidden
+        ? { toolName: ownName(name), input }
+        : {};
   }
 }
 
@@ -87,7 +91,7 @@ function mcpCall(input: JsonObject, { context: { mount }, output: { output } }: 
   const name = stringField(input, "tool_name");
   if (!name) return { toolName: "use_tool", input };
   return {
-    toolName: name.replace("__", "."),
+    toolName: ownName(name.replace("__", ".")),
     input: input.tool_input ?? input,
     hidden: !input.file && mount?.tools.some((tool) => name === `${mount.name}__${tool}`),
     ...(output?.OkayOutput !== undefined && { result: { content: output.OkayOutput } }),

@@ -4,13 +4,13 @@ import {
   defineTool,
   type FileTexts,
   fileChange,
+  readFileIfPresent,
   type Tool,
   type ToolResult,
   toolResult,
   type Workspace,
 } from "agent-drover/driver";
 import { z } from "zod";
-import { readFile } from "../files.ts";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const MAX_LINES = 1500;
@@ -55,7 +55,7 @@ export function writeTool(workspace: Workspace): Tool {
     permission: "write",
     async run({ path, content }): Promise<ToolResult> {
       const absolute = posix.resolve(workspace.root, path);
-      const oldText = (await readFile(workspace, absolute, MAX_FILE_BYTES))?.toString();
+      const oldText = (await readFileIfPresent(workspace, absolute, MAX_FILE_BYTES))?.toString();
       return change(workspace, { path: absolute, oldText, newText: content });
     },
   });
@@ -77,7 +77,7 @@ export function editTool(workspace: Workspace): Tool {
 
 /** Anything but UTF-8 is refused, since writing it back would damage it. */
 async function readText(workspace: Workspace, path: string): Promise<string> {
-  const bytes = await readFile(workspace, path, MAX_FILE_BYTES);
+  const bytes = await readFileIfPresent(workspace, path, MAX_FILE_BYTES);
   if (!bytes) throw new Error(`There is no file ${path}.`);
   if (!isUtf8(bytes) || bytes.includes(0)) throw new Error(`${path} is not UTF-8 text. Use a command for it.`);
   return bytes.toString();
@@ -115,7 +115,7 @@ function applyEdit(text: string, { oldText, newText, replaceAll }: z.infer<typeo
 }
 
 async function change({ files }: Workspace, texts: FileTexts & { readonly newText: string }): Promise<ToolResult> {
-  await files.write(texts.path, texts.newText);
+  await files.write(texts.path, texts.newText, { followLink: true });
   const verb = texts.oldText === undefined ? "Created" : "Changed";
   return toolResult({ forModel: `${verb} ${texts.path}.`, forUser: { changes: [fileChange(texts)] } });
 }

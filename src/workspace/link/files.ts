@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { DroverError } from "../../port/errors.ts";
-import type { FileEntry, WorkspaceFiles } from "../../port/workspace.ts";
+import type { FileEntry, WorkspaceFiles, WriteOptions } from "../../port/workspace.ts";
 import type { Activity } from "../activity.ts";
 import type { Link } from "./link.ts";
 
@@ -28,9 +28,9 @@ export class LinkedFiles implements WorkspaceFiles {
   }
 
   /** A stream that was cut can look as if it had ended, so the file takes its place only after both ends have succeeded. */
-  async write(path: string, content: string | Uint8Array | Readable, options?: { mode?: number }): Promise<void> {
+  async write(path: string, content: string | Uint8Array | Readable, options?: WriteOptions): Promise<void> {
     using _use = this.#activity.use();
-    const target = this.#locate(path);
+    const target = this.#locate(options?.followLink ? await this.confine(path, { root: "/" }) : path);
     const draft = posix.join(posix.dirname(target.path), `.drover-${randomUUID()}`);
     const { id, stream } = this.#link.channel("in");
     const [stored, sent] = await Promise.allSettled([
@@ -60,8 +60,8 @@ export class LinkedFiles implements WorkspaceFiles {
   }
 
   /** Where a path leads once its links are followed. Rejects with `forbidden` if that is outside the project. */
-  async confine(path: string, { follow = true } = {}): Promise<string> {
-    const real = await this.#link.call("confine", { ...this.#locate(path), root: this.#root, follow });
+  async confine(path: string, { follow = true, root = this.#root } = {}): Promise<string> {
+    const real = await this.#link.call("confine", { ...this.#locate(path), root, follow });
     if (real === null) throw new DroverError("forbidden", `The path "${path}" leads out of the project's directory.`);
     return real;
   }

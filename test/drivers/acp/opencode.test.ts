@@ -3,4 +3,7 @@ import { afterAll, describe, test } from "vitest";
 import { opencode } from "../../../drivers/acp/index.ts";
 import { scripting } from "../../../drivers/acp/presets/opencode/scripting.ts";
 
-registerConformance({ driver: opencode, scripting, crowd: 3, timeoutMs: 30000 }, { describe, test, afterAll });
+registerConformance(
+  { driver: opencode, scripting, crowd: 3, drover: { standby: false }, timeoutMs: 30000 },
+  { describe, test, afterAll },
+);

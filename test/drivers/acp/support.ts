@@ -19,8 +19,7 @@ export function useStandIn(drivers = (_program: string) => []) {
   beforeAll(async () => {
     scratch = await realpath(await mkdtemp(join(tmpdir(), "drover-test-")));
     const [installed, project] = await Promise.all(["agent-", "project-"].map((name) => mkdtemp(join(scratch, name))));
-    const entryPoints = [new URL("stand-in.mjs", import.meta.url).pathname];
-    await build({ entryPoints, outfile: join(installed, "agent.mjs"), bundle: true, platform: "node", format: "esm" });
+    await bundleStandIn(join(installed, "agent.mjs"));
     const program = "/opt/stand-in/agent.mjs";
     const drover = await createDrover({
       dataDir: join(scratch, "data"),
@@ -66,6 +65,12 @@ export function useStandIn(drivers = (_program: string) => []) {
     createThread: async (fields?) => (await createAgent(fields)).createThread(),
     file: (name: string) => readFile(join(rig.project, name), "utf8").catch(() => undefined),
   };
+}
+
+export function bundleStandIn(outfile: string) {
+  const entryPoints = [new URL("stand-in.mjs", import.meta.url).pathname];
+  const banner = { js: "#!/usr/bin/env node" };
+  return build({ entryPoints, outfile, banner, bundle: true, platform: "node", format: "esm" });
 }
 
 /** Has the stand-in play a turn. The function runs in the agent's process, so it can use nothing of the test's. */

@@ -1,8 +1,15 @@
 import { posix } from "node:path";
-import type { AgentContext, Dependency, JsonObject, SpawnOptions, ThreadContext } from "agent-drover/driver";
+import {
+  type AgentContext,
+  type Dependency,
+  type JsonObject,
+  removeAll,
+  type SpawnOptions,
+  type ThreadContext,
+} from "agent-drover/driver";
 import pins from "#pins" with { type: "json" };
 import type { Launch } from "../../extension.ts";
-import { readText, removeAll } from "../../workspace-files.ts";
+import { gatherInstructions } from "../../project-instructions.ts";
 import type { GeminiSettings } from "./settings.ts";
 
 export const dependency: Dependency = {
@@ -32,7 +39,9 @@ export async function launchGemini({
     }),
     isTrusted(agent, thread),
     workspace.files.write(posix.join(home, "settings.json"), JSON.stringify(settingsOf(agent, thread))),
-    instructionsOf(agent).then((text) => workspace.files.write(posix.join(home, memoryFile(agent)), text)),
+    gatherInstructions(agent, INSTRUCTION_FILES).then((text) =>
+      workspace.files.write(posix.join(home, memoryFile(agent)), text),
+    ),
     removeAll(workspace, home, ["policies", "extensions", "agents", ".env"]),
     removeAll(workspace, agent.home, [".env"]),
   ]);
@@ -92,11 +101,4 @@ function settingsOf(agent: AgentContext<GeminiSettings>, thread?: ThreadContext)
 /** No repository has a file of this name. */
 function memoryFile({ id }: AgentContext): string {
   return `${id}.md`;
-}
-
-/** In a folder that it doesn't trust, Gemini CLI reads no instructions, so they go into its own. */
-async function instructionsOf({ workspace, projectConfig, instructions }: AgentContext): Promise<string> {
-  const names = projectConfig === "instructions" ? INSTRUCTION_FILES : [];
-  const texts = await Promise.all(names.map((name) => readText(workspace, posix.join(workspace.root, name))));
-  return [instructions, ...texts].filter(Boolean).join("\n\n");
 }

@@ -12,7 +12,7 @@ export const scripting: AgentScripting = {
     }),
     hostTool: (server, name, input) => ({ name: `mcp_${server}_${name}`, input }),
   },
-  models: ["gemini-2.5-pro", "gemini-3.1-flash-lite"],
+  models: ["gemini-2.5-pro", "gemini-3.5-flash-lite"],
   unaskedMode: "yolo",
   forgetCommand: 'rm -rf "$HOME/.gemini/tmp"',
   lacks: ["exit_codes", "cost", "live_usage", "rejection_reason", "retraction", "stop_reasons"],

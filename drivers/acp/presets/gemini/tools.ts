@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { stringField, textOfCall } from "../../translate/content.ts";
-import type { ToolContext, ToolView } from "../../translate/tool-view.ts";
+import { ownName, type ToolContext, type ToolView } from "../../translate/tool-view.ts";
 import type { ToolCall } from "../../wire.ts";
 
 const McpMeta = z.object({
@@ -33,7 +33,7 @@ export function viewGeminiTool(call: ToolCall, standard: ToolView, { mount }: To
   // It shows a person nothing of what it read.
   if (view.toolName === "read") return { ...view, result: undefined };
   return name && !["write", "edit", "search"].includes(view.toolName)
-    ? { ...view, toolName: name, input: { title } }
+    ? { ...view, toolName: ownName(name), input: { title } }
     : view;
 }
 

@@ -1,4 +1,4 @@
-import type { Driver, ModelOption } from "agent-drover/driver";
+import { type Driver, Failure, type ModelOption } from "agent-drover/driver";
 import { AcpCore } from "../../core.ts";
 import { acpDriver } from "../../driver.ts";
 import { openCodeHooks } from "./hooks.ts";
@@ -21,6 +21,11 @@ const standard = acpDriver(
     commands: (advertised) => [...advertised, COMPACT],
     attach: openCodeHooks,
     viewTool: viewOpenCodeTool,
+    // It answers an overflow by compacting, and reports only that this failed too.
+    classify: (cause) =>
+      /too large to compact/.test(cause.message)
+        ? new Failure("context_overflow", cause.message, { cause })
+        : undefined,
   }),
 );
 

@@ -6,13 +6,13 @@ import {
   type Dependency,
   DroverError,
   type JsonObject,
+  removeAll,
   type SpawnOptions,
   type ThreadContext,
 } from "agent-drover/driver";
 import pins from "#pins" with { type: "json" };
 import { MODEL_ROUTES } from "../../custom/launch.ts";
 import type { Launch } from "../../extension.ts";
-import { removeAll } from "../../workspace-files.ts";
 import { PLUGIN } from "./plugin.ts";
 import { type OpenCodeSettings, type Provider, providerOf } from "./settings.ts";
 

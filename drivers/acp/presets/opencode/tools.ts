@@ -1,9 +1,9 @@
 import { posix } from "node:path";
-import type { FileChange } from "agent-drover/driver";
+import { type FileChange, listOf } from "agent-drover/driver";
 import { z } from "zod";
 import { stringField } from "../../translate/content.ts";
 import type { ToolContext, ToolView } from "../../translate/tool-view.ts";
-import { listOf, maybe, type ToolCall } from "../../wire.ts";
+import { maybe, type ToolCall } from "../../wire.ts";
 
 const PatchedFile = z.object({
   filePath: z.string(),

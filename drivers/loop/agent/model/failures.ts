@@ -1,10 +1,9 @@
-import { DroverError, Failure, type FailureKind, failureKindOfStatus } from "agent-drover/driver";
+import { DroverError, Failure, type FailureKind, failureKindOfMessage, failureKindOfStatus } from "agent-drover/driver";
 import { z } from "zod";
 import { RunAborted } from "../result.ts";
 
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 60_000;
-const OVERFLOW = /context[ _](?:length|window|size)|maximum context|prompt is too long|too many (?:input )?tokens/i;
 
 /** The AI SDK's `APICallError`, read by shape so that nothing of the SDK is loaded, or an error sent within a stream. */
 const CallError = z
@@ -47,5 +46,7 @@ function toFailure(error: unknown): DroverError {
 
 function kindOf(text: string, status: number | undefined, isRetryable: boolean | undefined): FailureKind {
   const kind = status ? failureKindOfStatus(status) : isRetryable ? "endpoint_unreachable" : "runtime_error";
-  return kind === "runtime_error" && (status === 413 || OVERFLOW.test(text)) ? "context_overflow" : kind;
+  return kind === "runtime_error" && (status === 413 || failureKindOfMessage(text) === "context_overflow")
+    ? "context_overflow"
+    : kind;
 }
