@@ -6,6 +6,6 @@ import { State } from "./state.ts";
 export const fork: ThreadForker<Settings> = {
   async fork({ source, anchor }): Promise<State> {
     const state = State.parse(source.state);
-    return { forkOf: state.sessionId ?? state.forkOf, anchor: anchor ?? state.anchor };
+    return { forkOf: state.sessionId ?? state.forkOf, anchor: anchor ?? state.anchor, goalSet: state.goalSet };
   },
 };

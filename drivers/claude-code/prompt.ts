@@ -1,5 +1,6 @@
 import type { JsonObject, PromptInput, Steering, TurnResult } from "agent-drover/driver";
 import { checkCommand } from "./commands.ts";
+import { settleGoal } from "./goal.ts";
 import { commandMessage, promptMessage, steerMessage } from "./messages.ts";
 import { openSession } from "./open.ts";
 import { nativeSchema, outputInstructions } from "./output.ts";
@@ -8,12 +9,13 @@ import type { Settings } from "./settings.ts";
 import { Turn } from "./turn.ts";
 
 export async function prompt(input: PromptInput<Settings>): Promise<TurnResult> {
-  const { thread, signal, command, outputSchema } = input;
+  const { thread, signal, outputSchema } = input;
   using lease = await openSession(thread, { signal, jsonSchema: nativeSchema(outputSchema) });
   const session = lease.client;
   using turn = new Turn(thread, input);
-  if (command) checkCommand(command, session);
+  if (input.command) checkCommand(input.command, session);
   await session.prepare(turn);
+  const command = await settleGoal(session, input);
   signal.throwIfAborted();
   const context = [input.context, outputSchema && outputInstructions(outputSchema)].filter(Boolean).join("\n\n");
   const work = command

@@ -13,6 +13,7 @@ import {
 import type { Choices } from "./choices.ts";
 import { ControlChannel } from "./control.ts";
 import { decidePermission, deny } from "./permissions.ts";
+import { Spending } from "./spending.ts";
 import { State } from "./state.ts";
 import { Tasks } from "./tasks.ts";
 import { startupFailure } from "./translate/ending.ts";
@@ -43,14 +44,15 @@ interface Running {
 export class Session {
   readonly id: string;
   readonly control: ControlChannel;
+  state: State;
   commands: readonly SlashCommand[] = [];
   readonly #scope: ProcessScope;
   readonly #choices: Choices;
   readonly #tasks: Tasks;
+  readonly #spending: Spending;
   readonly #queued = new Map<string, Queued>();
   /** As the latest turn had it. */
   #thread: ThreadContext;
-  #state: State;
   /** It may call the endpoint already: the CLI checks the name of a model that it does not know. */
   #preparing: Turn | undefined;
   #running: Running | undefined;
@@ -59,7 +61,7 @@ export class Session {
   constructor(process: AgentProcess, { id, thread, choices, scope }: SessionOptions) {
     this.id = id;
     this.#thread = thread;
-    this.#state = State.parse(thread.state);
+    this.state = State.parse(thread.state);
     this.#choices = choices;
     this.#scope = scope;
     this.control = new ControlChannel(process, {
@@ -69,6 +71,7 @@ export class Session {
       onRequest: (request, signal) => this.#answer(request, signal),
     });
     this.#tasks = new Tasks(this.control, scope);
+    this.#spending = new Spending(this.control);
     void this.control.closed.then((failure) => {
       for (const { done } of this.#queued.values()) done.reject(failure);
       this.#running?.done.reject(failure);
@@ -82,12 +85,13 @@ export class Session {
     });
     const handshake = Handshake.parse(reply);
     this.commands = handshake.commands;
+    if (this.state.sessionId ?? this.state.forkOf) await this.#spending.takeOver();
     return handshake;
   }
 
   /** Whether this is the session that a thread with this state has. */
   serves({ sessionId, forkOf }: State): boolean {
-    return sessionId === this.#state.sessionId && forkOf === this.#state.forkOf;
+    return sessionId === this.state.sessionId && forkOf === this.state.forkOf;
   }
 
   /** Applies the model, effort, mode and tools of a turn that is about to be sent. */
@@ -124,6 +128,11 @@ export class Session {
     await this.#remember(turn.thread, turn.translator.anchor);
   }
 
+  async save(thread: ThreadContext, change: State): Promise<void> {
+    this.state = { ...this.state, ...change };
+    await thread.saveState(this.state);
+  }
+
   /** The CLI would retry such a fault for minutes. */
   onBrokerFault(failure: Failure): void {
     const turn = this.#running?.turn ?? this.#preparing;
@@ -137,17 +146,17 @@ export class Session {
   }
 
   async #remember(thread: ThreadContext, anchor: string | undefined): Promise<void> {
-    if (!anchor) return;
-    this.#state = { sessionId: this.id, anchor };
-    await thread.saveState(this.#state);
+    if (anchor) await this.save(thread, { sessionId: this.id, forkOf: undefined, anchor });
   }
 
   #route(frame: OutputFrame): void {
+    if (frame.type === "result" && !this.#spending.settle(frame)) return;
     if (frame.type === "command_lifecycle") this.#onLifecycle(frame.command_uuid, frame.state);
     if (frame.type === "system") this.#onSystem(frame);
     const parent = "parent_tool_use_id" in frame && frame.parent_tool_use_id;
     const turn = parent ? this.#tasks.turnOf(parent) : this.#running?.turn;
     turn?.emit(...turn.translator.translate(frame));
+    if (frame.type === "user" && this.#running) void this.#spending.report(this.#running.turn);
     if (frame.type !== "result") return;
     if (this.#running) this.#running.done.resolve();
     else this.#startupFailure = startupFailure(frame);
@@ -192,7 +201,7 @@ export class Session {
 
   /** From its first turn on, a session is on disk. Should this write fail, the one at the turn's end reports it. */
   #onOwnTurn({ thread, translator }: Turn): void {
-    if (!this.#state.sessionId) this.#remember(thread, translator.anchor).catch(() => {});
+    if (!this.state.sessionId) this.#remember(thread, translator.anchor).catch(() => {});
   }
 
   /** No message of ours began this turn: the agent is taking up the result of background work. */

@@ -8,5 +8,9 @@ export const State = z.object({
   forkOf: z.uuid().optional(),
   /** The uuid of the last message of the thread's latest turn. */
   anchor: z.uuid().optional(),
+  /** The latest goal, for `goal resume`. */
+  objective: z.string().optional(),
+  /** The CLI may still hold that goal, and would pursue it in any later turn. */
+  goalSet: z.boolean().optional(),
 });
 export type State = z.infer<typeof State>;

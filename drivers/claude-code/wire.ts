@@ -45,6 +45,8 @@ const ModelUsage = z.object({
   contextWindow: z.number().optional(),
 });
 export type ModelUsage = z.infer<typeof ModelUsage>;
+const UsageByModel = z.record(z.string(), ModelUsage);
+export const SessionUsage = z.object({ session: z.object({ model_usage: UsageByModel }) });
 
 const StreamFrame = z.object({
   type: z.literal("stream_event"),
@@ -112,6 +114,7 @@ export type UserFrame = z.infer<typeof UserFrame>;
 
 const ResultFrame = z.object({
   type: z.literal("result"),
+  uuid: z.string().optional(),
   subtype: z.string(),
   is_error: z.boolean(),
   result: z.string().optional(),
@@ -120,7 +123,8 @@ const ResultFrame = z.object({
   terminal_reason: z.string().optional(),
   api_error_status: z.number().nullish(),
   structured_output: z.unknown().optional(),
-  model_usage_since_last_result: z.record(z.string(), ModelUsage).optional().catch(undefined),
+  model_usage_since_last_result: UsageByModel.optional().catch(undefined),
+  modelUsage: UsageByModel.optional().catch(undefined),
 });
 export type ResultFrame = z.infer<typeof ResultFrame>;
 

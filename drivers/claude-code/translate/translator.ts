@@ -27,9 +27,9 @@ export class Translator {
   /** The uuid of the latest message in the native session. */
   anchor: string | undefined;
   compacted = false;
+  readonly usage = new UsageMeter();
   readonly #options: TranslatorOptions;
   readonly #words = new Words();
-  readonly #usage = new UsageMeter();
   readonly #open = new Map<string, ToolCall>();
   readonly #background = new Set<string>();
   #apiError: string | undefined;
@@ -42,7 +42,7 @@ export class Translator {
   translate(frame: OutputFrame): DriverEvent[] {
     switch (frame.type) {
       case "stream_event":
-        return [...this.#words.streamed(frame), ...this.#usage.streamed(frame)];
+        return [...this.#words.streamed(frame), ...this.usage.streamed(frame)];
       case "assistant":
         return frame.parent_tool_use_id ? this.#subagent(frame, frame.parent_tool_use_id) : this.#assistant(frame);
       case "user":
@@ -50,13 +50,13 @@ export class Translator {
       case "system":
         if (frame.subtype === "compact_boundary") {
           this.compacted = true;
-          this.#usage.compacted(frame.compact_metadata.post_tokens ?? 0);
+          this.usage.compacted(frame.compact_metadata.post_tokens ?? 0);
         }
         return noticesOf(frame);
       case "result":
         this.ending = endingOf(frame, this.#apiError);
         this.#apiError = undefined;
-        return [this.#usage.settle(frame)];
+        return [this.usage.settle(frame)];
       default:
         return [];
     }

@@ -21,13 +21,19 @@ export class UsageMeter {
     return [this.#update()];
   }
 
+  /** The CLI's account of the calls since the last result. It may lag behind the stream. */
+  counted(spent: Usage): DriverEvent {
+    if (spent.inputTokens >= this.#streamed.inputTokens) this.#streamed = spent;
+    return this.#update();
+  }
+
   compacted(usedTokens: number): void {
     this.#context = { ...this.#context, usedTokens };
   }
 
   /** The result's other figures won't do: `usage` omits sub-agents, and `total_cost_usd` is a running total. */
   settle({ model_usage_since_last_result: models }: ResultFrame): DriverEvent {
-    const spent = models ? Object.values(models).map(modelUsage).reduce(addUsage, NO_USAGE) : this.#streamed;
+    const spent = models ? totalUsage(models) : this.#streamed;
     this.#settled = addUsage(this.#settled, spent);
     this.#streamed = NO_USAGE;
     const maxTokens = models?.[this.#call?.model ?? ""]?.contextWindow;
@@ -38,6 +44,12 @@ export class UsageMeter {
   #update(): DriverEvent {
     return { type: "usage_update", usage: addUsage(this.#settled, this.#streamed), context: this.#context };
   }
+}
+
+export function totalUsage(models: Record<string, ModelUsage>): Usage {
+  return Object.values(models)
+    .map(modelUsage)
+    .reduce(addUsage, { ...NO_USAGE });
 }
 
 /** The counts at a message's end are totals, and some endpoints give the input only then. */
