@@ -27,7 +27,8 @@ export const issuer: IssuerScripting = {
       grants.revoke();
       return {};
     },
-    "GET chatgpt.com/backend-api/wham/accounts/check": () => {
+    "GET chatgpt.com/backend-api/wham/accounts/check": ({ bearer }, grants) => {
+      if (!grants.accepts(bearer)) return { status: 401 };
       const routing = { workspace_backend_origin: "https://chatgpt.com", account_routing_override: "NO_CONSTRAINT" };
       return { body: { accounts: [{ id: ACCOUNT_ID, ...routing }] } };
     },

@@ -3,6 +3,7 @@ import {
   type DeviceLogin,
   type DeviceLoginProvider,
   Failure,
+  RpcError,
   readFileIfPresent,
   type SignInToken,
 } from "agent-drover/driver";
@@ -38,16 +39,16 @@ export const login: DeviceLoginProvider<CodexSettings> = {
     const stored = await readToken(agent);
     if (!refresh) return stored;
     using lease = await leaseSignInServer(agent, signal);
-    const { account } = await lease.client.server.request(
-      "account/read",
-      { refreshToken: true },
-      { result: AccountRead, signal },
-    );
-    if (!account) throw new Failure("auth_required", "OpenAI no longer accepts the sign-in.");
-    // Codex 0.177 reports no error when the renewal did not get through.
+    const started = await readToken(agent);
+    if (started.accessToken !== stored.accessToken) return started;
+    // Codex 0.177 reports no error when the renewal did not get through, and may report one for what it did next.
+    const read = await lease.client.server
+      .request("account/read", { refreshToken: true }, { result: AccountRead, signal })
+      .catch((error: unknown) => (error instanceof RpcError ? undefined : Promise.reject(error)));
+    if (read && !read.account) throw new Failure("auth_required", "OpenAI no longer accepts the sign-in.");
     const renewed = await readToken(agent);
     if (renewed.accessToken !== stored.accessToken) return renewed;
-    throw new Failure("endpoint_unreachable", "Codex could not renew the sign-in. Try again.");
+    throw new Failure("endpoint_unreachable", "Codex could not reach OpenAI to renew the sign-in.");
   },
 };
 

@@ -1,18 +1,13 @@
-import { Failure, type Quota, type QuotaReader, RpcError } from "agent-drover/driver";
+import type { Quota, QuotaReader } from "agent-drover/driver";
 import type { CodexSettings } from "./settings.ts";
-import { leaseSignInServer } from "./sign-in-server.ts";
+import { leaseSignInServer, vendorRefused } from "./sign-in-server.ts";
 import { RateLimits } from "./wire.ts";
 
 export const quota: QuotaReader<CodexSettings> = {
   async read(agent, signal): Promise<Quota> {
     using lease = await leaseSignInServer(agent, signal);
-    try {
-      return quotaOf(
-        await lease.client.server.request("account/rateLimits/read", undefined, { result: RateLimits, signal }),
-      );
-    } catch (error) {
-      throw error instanceof RpcError ? new Failure("quota_unavailable", error.message, { cause: error }) : error;
-    }
+    const reading = lease.client.server.request("account/rateLimits/read", undefined, { result: RateLimits, signal });
+    return quotaOf(await reading.catch(vendorRefused("quota_unavailable")));
   },
 };
 

@@ -1,4 +1,4 @@
-import { deferred, Failure, type Lease } from "agent-drover/driver";
+import { deferred, Failure, type FailureKind, type Lease, RpcError } from "agent-drover/driver";
 import { AppServer } from "./app-server.ts";
 import { appServerArgs } from "./launch.ts";
 import type { CodexAgent } from "./settings.ts";
@@ -29,10 +29,23 @@ export function leaseSignInServer(agent: CodexAgent, signal: AbortSignal): Promi
           },
         });
         void scope.gone.then(() => signedIn.reject(scope.signal.reason));
+        // As it starts, Codex 0.177 checks the account, and renews a token that is stale or refused. Ending the process in
+        // the middle of that would lose the only refresh token. This call waits for it.
+        await server.request("account/read", {}).catch(() => {});
         return { server, signedIn: signedIn.promise };
       },
       stop: ({ server }) => server.stop(),
     },
     signal,
   );
+}
+
+/** Codex 0.177 passes on the vendor's error in words alone, and does not renew a token that these calls had refused. */
+export function vendorRefused(otherwise: FailureKind): (error: unknown) => never {
+  return (cause) => {
+    if (!(cause instanceof RpcError)) throw cause;
+    throw new Failure(/\b401\b|unauthorized/i.test(cause.message) ? "auth_required" : otherwise, cause.message, {
+      cause,
+    });
+  };
 }

@@ -3,7 +3,7 @@ import { rootCertificates } from "node:tls";
 import { z } from "zod";
 import type { SignInToken } from "../port/capabilities.ts";
 import type { AgentContext } from "../port/context.ts";
-import { Failure, upstream } from "../port/errors.ts";
+import { Failure, hasCode, upstream } from "../port/errors.ts";
 import type { Logger } from "../port/log.ts";
 import type { Registry } from "../port/registry.ts";
 import { requireContainer, type Workspace } from "../port/workspace.ts";
@@ -19,6 +19,7 @@ import { readLoginFiles, restoreLoginFiles } from "./login-files.ts";
 
 /** A token is renewed this long before it expires, or halfway there if it lives less long. */
 const RENEW_AHEAD_MS = 5 * 60_000;
+const RENEWAL_MS = 60_000;
 
 export interface RoomServices extends InstallServices {
   readonly store: Store;
@@ -70,7 +71,7 @@ export class AccountRooms {
     } catch (error) {
       throw upstream(error);
     } finally {
-      const signIn = { ...saved, ...(await room.takeSignIn(AbortSignal.timeout(60_000))) };
+      const signIn = { ...saved, ...(await room.takeSignIn(AbortSignal.timeout(RENEWAL_MS))) };
       if (credential.signIn)
         await store.credentials.update(
           credential.id,
@@ -78,6 +79,22 @@ export class AccountRooms {
           { revision: credential.revision },
         );
       await room.destroy();
+    }
+  }
+
+  /** Call it within `exclusively`. A sign-in that the vendor will not renew is marked as revoked. */
+  async renew(credential: CredentialRow): Promise<void> {
+    const { store, registry } = this.#services;
+    const login = registry.require(credential.runtime ?? "", "login");
+    try {
+      // No caller's signal: a renewal that is cut short may lose the only valid refresh token.
+      await this.visit(credential, async (agent) =>
+        login.token?.(agent, { refresh: true, signal: AbortSignal.timeout(RENEWAL_MS) }),
+      );
+    } catch (error) {
+      if (!hasCode(error, "auth_required")) throw error;
+      const { id, revision } = credential;
+      await store.credentials.update(id, { status: "revoked", signIn: null }, { revision });
     }
   }
 
@@ -101,9 +118,11 @@ export class AccountRooms {
     };
 
     const takeSignIn = async (signal: AbortSignal): Promise<SignIn> => {
+      // Ended first, so that the token is not older than the files.
+      await this.#endProcesses(id);
       // A CLI that has just been signed out, or refused, has no token to give.
       const token = await login.token?.(agent, { refresh: false, signal }).catch(() => undefined);
-      await supervisor.close(({ workspaceId }) => workspaceId === id);
+      await this.#endProcesses(id);
       return { files: await readLoginFiles(agent, login.files(settings)), ...(token && tokenFields(token)) };
     };
     const destroy = (): Promise<void> => this.destroy(credential, purpose).finally(() => held[Symbol.dispose]());
@@ -112,8 +131,12 @@ export class AccountRooms {
 
   async destroy(credential: SignInRow, purpose: RoomPurpose): Promise<void> {
     const id = roomId(credential, purpose);
-    await this.#services.supervisor.close(({ workspaceId }) => workspaceId === id);
+    await this.#endProcesses(id);
     await this.#services.containers.destroy(id, {});
+  }
+
+  #endProcesses(id: string): Promise<void> {
+    return this.#services.supervisor.close(({ workspaceId }) => workspaceId === id);
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Account, Quota } from "../port/controls.ts";
-import { DroverError, Failure, messageOf } from "../port/errors.ts";
+import { DroverError, Failure, hasCode, messageOf } from "../port/errors.ts";
 import type { CredentialRecord, Login, NewCredential } from "../resources/credential.ts";
 import type { CredentialRow } from "../store/tables.ts";
 import type { Credentials } from "./credentials.ts";
@@ -48,21 +48,19 @@ export class Accounts {
   }
 
   account(id: string, signal: AbortSignal): Promise<Account> {
-    const { registry, accountRooms } = this.#services;
-    return accountRooms.exclusively(id, async (credential) => {
-      const reader = registry.require(requireSignIn(credential).runtime, "account");
+    return this.#askVendor(id, (credential) => {
+      const reader = this.#services.registry.require(requireSignIn(credential).runtime, "account");
       if (!credential.signIn) return { signedIn: credential.status === "ready" };
-      return accountRooms.visit(credential, (agent) => reader.read(agent, signal));
+      return this.#services.accountRooms.visit(credential, (agent) => reader.read(agent, signal));
     });
   }
 
   quota(id: string, signal: AbortSignal): Promise<Quota> {
-    const { registry, accountRooms } = this.#services;
-    return accountRooms.exclusively(id, (credential) => {
-      const reader = registry.require(requireSignIn(credential).runtime, "quota");
+    return this.#askVendor(id, (credential) => {
+      const reader = this.#services.registry.require(requireSignIn(credential).runtime, "quota");
       checkUsable(credential);
       if (!credential.signIn) throw new Failure("quota_unavailable", "A sign-in by token reports no quota.");
-      return accountRooms.visit(credential, (agent) => reader.read(agent, signal));
+      return this.#services.accountRooms.visit(credential, (agent) => reader.read(agent, signal));
     });
   }
 
@@ -91,6 +89,20 @@ export class Accounts {
     if (credential.kind === "api_key") return;
     await this.logins.cancel(id);
     await accountRooms.destroy(credential, "account");
+  }
+
+  /** If the vendor refuses the token, it is renewed and `ask` runs once more. */
+  #askVendor<Answer>(id: string, ask: (credential: CredentialRow) => Answer | Promise<Answer>): Promise<Answer> {
+    const { store, accountRooms } = this.#services;
+    return accountRooms.exclusively(id, async (credential) => {
+      try {
+        return await ask(credential);
+      } catch (error) {
+        if (!hasCode(error, "auth_required")) throw error;
+        await accountRooms.renew(await store.credentials.get(id));
+        return ask(await store.credentials.get(id));
+      }
+    });
   }
 }
 

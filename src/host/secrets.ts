@@ -1,6 +1,6 @@
 import type { CredentialView } from "../port/context.ts";
 import type { Driver } from "../port/driver.ts";
-import { Failure, hasCode } from "../port/errors.ts";
+import { Failure } from "../port/errors.ts";
 import type { Registry } from "../port/registry.ts";
 import type { Store } from "../store/store.ts";
 import type { AgentRow, CredentialRow, SignIn } from "../store/tables.ts";
@@ -9,8 +9,6 @@ import type { WorkspaceManager } from "../workspace/manager.ts";
 import type { AccountRooms } from "./account-rooms.ts";
 import { type Home, removeLoginFiles, restoreLoginFiles } from "./login-files.ts";
 import type { AgentScope } from "./scope.ts";
-
-const RENEWAL_MS = 60_000;
 
 export interface SecretServices {
   readonly store: Store;
@@ -62,7 +60,12 @@ export class Secrets {
     if (!isStale(current)) return current.accessToken;
     return accountRooms.exclusively(credential.id, async (row) => {
       // Whoever waited here finds the token that the first one got.
-      if (isStale(this.#signInOf(row))) await this.#renew(row);
+      const signIn = this.#signInOf(row);
+      if (!isStale(signIn)) return signIn.accessToken;
+      await accountRooms.renew(row).catch((error: unknown) => {
+        // Until the endpoint refuses it, the token may well outlast the issuer's outage.
+        if (signIn.accessToken === refused) throw error;
+      });
       return this.#signInOf(await store.credentials.get(row.id)).accessToken;
     });
   }
@@ -80,24 +83,6 @@ export class Secrets {
     if (removedAt) return;
     const workspace = await containers.open(id, spec);
     await removeLoginFiles({ workspace, home: await workspace.home(agent.id) }, Object.keys(vault.open(signIn).files));
-  }
-
-  async #renew(credential: CredentialRow): Promise<void> {
-    const { store, registry, accountRooms } = this.#services;
-    const login = registry.require(credential.runtime ?? "", "login");
-    try {
-      // No caller's signal: a renewal that is cut short may lose the only valid refresh token.
-      await accountRooms.visit(credential, async (agent) =>
-        login.token?.(agent, { refresh: true, signal: AbortSignal.timeout(RENEWAL_MS) }),
-      );
-    } catch (error) {
-      if (!hasCode(error, "auth_required")) throw error;
-      await store.credentials.update(
-        credential.id,
-        { status: "revoked", signIn: null },
-        { revision: credential.revision },
-      );
-    }
   }
 
   #signInOf(credential: CredentialRow): SignIn {

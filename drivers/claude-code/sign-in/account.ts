@@ -2,12 +2,11 @@ import { type Account, type AccountReader, type AuthPurger, abortable } from "ag
 import { dependency } from "../dependency.ts";
 import type { Settings } from "../settings.ts";
 import { askVendor, ENV } from "./cli.ts";
-import { readTokens } from "./files.ts";
 
 export const account: AccountReader<Settings> = {
   async read(agent, signal): Promise<Account> {
     const { email, subscription_type: plan } = await askVendor(agent, signal);
-    return (await readTokens(agent)) ? { signedIn: true, email, plan: plan ?? undefined } : { signedIn: false };
+    return { signedIn: true, email, plan: plan ?? undefined };
   },
 };
 

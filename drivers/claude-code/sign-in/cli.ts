@@ -1,9 +1,9 @@
-import type { AgentContext, Lease, ProcessScope } from "agent-drover/driver";
+import { type AgentContext, Failure, type Lease, type ProcessScope } from "agent-drover/driver";
 import { z } from "zod";
 import { ControlChannel } from "../control.ts";
 import { dependency } from "../dependency.ts";
 import { STREAM_JSON } from "../launch.ts";
-import { forgetUsage } from "./files.ts";
+import { forgetUsage, readTokens } from "./files.ts";
 
 /** One by one: the switch for all traffic that is not essential would also stop the CLI from reading the quota. */
 export const ENV = { DISABLE_TELEMETRY: "1", DISABLE_ERROR_REPORTING: "1", DISABLE_AUTOUPDATER: "1" };
@@ -38,5 +38,6 @@ export async function askVendor(agent: AgentContext, signal: AbortSignal): Promi
   using cli = await openCli(agent, signal);
   const { account } = Identity.parse(await cli.client.request("initialize"));
   const usage = Usage.parse(await cli.client.request("get_usage"));
+  if (!(await readTokens(agent))) throw new Failure("auth_required", "Anthropic has ended this sign-in.");
   return { ...usage, email: account.email };
 }
