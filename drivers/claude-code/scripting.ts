@@ -28,6 +28,7 @@ export const scripting: AgentScripting = {
     subagent: (prompt) => ({ name: "Agent", input: { prompt, description: "A task", run_in_background: false } }),
   },
   output: (input) => ({ toolCalls: [{ name: "StructuredOutput", input }] }),
+  proposePlan: (plan) => [{ text: plan, toolCalls: [{ name: "ExitPlanMode", input: {} }] }],
   reachGoal: (request) => aside(request) ?? { text: "The goal is reached." },
   issuer,
   takesToken: true,

@@ -7,6 +7,7 @@ export const scripting: AgentScripting = {
   // The newer models call tools from JavaScript, and are not told of the plain ones.
   agent: (modelUrl) => ({ runtime: "codex", baseUrl: `${modelUrl}/v1`, model: "gpt-5.5" }),
   summarize: (request, summary) => (requestKind(request) === "compaction" ? { text: summary } : undefined),
+  proposePlan: (plan) => [{ text: `<proposed_plan>\n${plan}\n</proposed_plan>` }],
   reachGoal,
   issuer,
   calls: {

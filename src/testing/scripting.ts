@@ -1,7 +1,7 @@
 import type { PlanStep } from "../port/events.ts";
 import type { JsonObject } from "../port/json.ts";
 import type { IssuerScripting } from "./issuer/types.ts";
-import type { ModelReply, ModelRequest, ModelRoutes, ModelToolCall } from "./model/types.ts";
+import type { ModelReply, ModelRequest, ModelRoutes, ModelScript, ModelToolCall } from "./model/types.ts";
 
 /** How one agent is run against the scripted model. With it, the same scenarios and the same demo serve every agent. */
 export interface AgentScripting {
@@ -16,6 +16,8 @@ export interface AgentScripting {
   readonly calls: ScriptedCalls;
   /** How the model gives its answer to an `outputSchema`. Default: as JSON text. */
   output?(value: JsonObject): ModelReply;
+  /** The replies with which the model, in plan mode, puts a plan up for approval. */
+  proposePlan?(plan: string): readonly (ModelReply | ModelScript)[];
   /** Plays the model, in all its roles, so that a goal is reached at once. */
   reachGoal?(request: ModelRequest): ModelReply;
   /** Two models other than the default. The name that the endpoint is sent must contain the id. */

@@ -3,8 +3,11 @@ import type { ModelReply, ModelRequest, ModelScript, ModelToolCall } from "../mo
 
 const CUE = /cue(\d+)x/g;
 
+/** A reply, or what makes one of the request. */
+export type Reply = ModelReply | ModelScript;
+
 /** What the model does next: says this, calls this, or whatever the function makes of the request. */
-export type Step = string | ModelToolCall | ModelReply | ModelScript;
+export type Step = string | ModelToolCall | Reply;
 
 /** The model's part in one turn. It is found by a cue in the prompt, and each tool result moves it one step on. */
 export class Play {

@@ -1,7 +1,10 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { eventually } from "./checks.ts";
+
+const MISSED_BEATS_MS = 250;
 
 /** A file in the project, which the scenario reaches from outside and the agent from inside. */
 export class ProjectFile implements AsyncDisposable {
@@ -25,6 +28,11 @@ export class ProjectFile implements AsyncDisposable {
     return `until test -e ${this.path}; do sleep 0.05; done`;
   }
 
+  /** A command that adds to the file for as long as it runs. */
+  get pulseCommand(): string {
+    return `while true; do echo beat >> ${this.path}; sleep 0.03; done`;
+  }
+
   read(): Promise<string> {
     return readFile(this.#hostPath, "utf8");
   }
@@ -36,6 +44,19 @@ export class ProjectFile implements AsyncDisposable {
 
   async appears(): Promise<void> {
     await eventually(`the file ${this.name}`, () => this.exists);
+  }
+
+  async pulses(): Promise<void> {
+    const before = await this.read();
+    await eventually("a sign of the command's life", async () => before !== (await this.read()));
+  }
+
+  async stopsPulsing(): Promise<void> {
+    await eventually("the command to end", async () => {
+      const before = await this.read();
+      await delay(MISSED_BEATS_MS);
+      return before === (await this.read());
+    });
   }
 
   [Symbol.asyncDispose](): Promise<void> {

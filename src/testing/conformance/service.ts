@@ -1,6 +1,7 @@
-import { mkdir, mkdtemp, realpath } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, realpath } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { execa } from "execa";
 import { connect } from "../../client/index.ts";
 import { createDrover, type Drover, type DroverOptions, type Input, type Workspace } from "../../index.ts";
 import type { Driver } from "../../port/driver.ts";
@@ -27,6 +28,8 @@ export interface ConformanceOptions {
   readonly drover?: Omit<DroverOptions, "dataDir" | "drivers" | "tools" | "guards">;
   /** How many threads ask at once in the scenario on crowds. Default: 20. */
   readonly crowd?: number;
+  /** How long a person keeps a tool waiting. Set it above the agent's own MCP time-out to test that. Default: 400. */
+  readonly personMs?: number;
 }
 
 /** The Drover, the model and the project that all scenarios of a run share. */
@@ -69,9 +72,16 @@ export class Service {
     return { directory, root: this.workspace?.backend === "host" ? directory : "/workspace" };
   }
 
-  async restart(): Promise<void> {
+  async restart(changes?: Partial<DroverOptions>): Promise<void> {
     await this.#stopDrover();
-    await this.#startDrover();
+    await this.#startDrover(changes);
+  }
+
+  /** The store's files, read by another process: closing one in this process would drop SQLite's locks on it. */
+  async storedText(): Promise<string> {
+    const entries = await readdir(join(this.#base, "data"), { withFileTypes: true });
+    const files = entries.filter((entry) => entry.isFile()).map(({ name }) => join(this.#base, "data", name));
+    return (await execa("cat", files, { encoding: "latin1" })).stdout;
   }
 
   async close(): Promise<void> {
@@ -90,10 +100,17 @@ export class Service {
     this.workspace = await this.drover.createWorkspace({ ...workspace, directory: this.project.directory });
   }
 
-  async #startDrover(): Promise<void> {
+  async #startDrover(changes?: Partial<DroverOptions>): Promise<void> {
     const { driver, transport, drover: options } = this.options;
     const dataDir = join(this.#base, "data");
-    const embedded = await createDrover({ ...options, dataDir, drivers: [driver], tools: this.tools, guards: GUARDS });
+    const embedded = await createDrover({
+      ...options,
+      ...changes,
+      dataDir,
+      drivers: [driver],
+      tools: this.tools,
+      guards: GUARDS,
+    });
     this.#embedded = embedded;
     const token = word("token");
     this.drover = transport === "http" ? connect({ url: (await embedded.listen({ token })).url, token }) : embedded;

@@ -1,10 +1,20 @@
 import assert from "node:assert/strict";
-import type { Agent, Drover, EventOf, Input, PromptOptions, StoredEvent, Thread, Turn } from "../../index.ts";
-import type { ModelScript, ModelToolCall } from "../model/types.ts";
+import type {
+  Agent,
+  Drover,
+  DroverOptions,
+  EventOf,
+  Input,
+  PromptOptions,
+  StoredEvent,
+  Thread,
+  Turn,
+} from "../../index.ts";
+import type { ModelRequest, ModelScript, ModelToolCall } from "../model/types.ts";
 import type { AgentScripting, Gap, ScriptedCalls } from "../scripting.ts";
 import { word } from "./checks.ts";
 import { MOUNT_NAME, type ToolUse } from "./host-tools.ts";
-import type { Play, Step } from "./play.ts";
+import type { Play, Reply, Step } from "./play.ts";
 import { ProjectFile } from "./project-file.ts";
 import { Run } from "./run.ts";
 import { meets, type Need } from "./scenario.ts";
@@ -40,6 +50,14 @@ export class Stage {
 
   get apiKey(): string {
     return this.#service.apiKey;
+  }
+
+  get runtime(): string {
+    return this.#service.options.driver.runtime;
+  }
+
+  get personMs(): number | undefined {
+    return this.#service.options.personMs;
   }
 
   has(need: Need): boolean {
@@ -80,6 +98,18 @@ export class Stage {
   /** Has `script` answer every model call until the scenario ends, or until this is called without one. */
   always(script?: ModelScript): void {
     this.#service.override = script;
+  }
+
+  /** Has the model give these replies and then say "Done.", whatever it is told. Returns its requests as they come. */
+  inOrder(replies: readonly Reply[]): readonly ModelRequest[] {
+    const play = this.play(...replies);
+    this.converseAs((request) => play.reply(request, play.requests.length));
+    return play.requests;
+  }
+
+  /** Like `always`, but leaves out the calls that are no step of the conversation. */
+  converseAs(script: ModelScript): void {
+    this.always((request) => this.scripting.aside?.(request) ?? script(request));
   }
 
   hostTool(name: string, text: string): ModelToolCall {
@@ -133,8 +163,12 @@ export class Stage {
   }
 
   /** Handles from before it are of no more use. */
-  restart(): Promise<void> {
-    return this.#service.restart();
+  restart(changes?: Partial<DroverOptions>): Promise<void> {
+    return this.#service.restart(changes);
+  }
+
+  storedText(): Promise<string> {
+    return this.#service.storedText();
   }
 
   /** Checks the grammar of the turns that the scenario did not wait for. */

@@ -4,6 +4,7 @@ import { meets, type Scenario } from "./scenario.ts";
 import { approvals } from "./scenarios/approvals.ts";
 import { commands } from "./scenarios/commands.ts";
 import { compaction } from "./scenarios/compaction.ts";
+import { credentials } from "./scenarios/credentials.ts";
 import { failures } from "./scenarios/failures.ts";
 import { forks } from "./scenarios/forks.ts";
 import { goals } from "./scenarios/goals.ts";
@@ -13,9 +14,12 @@ import { hostTools } from "./scenarios/host-tools.ts";
 import { inputs } from "./scenarios/inputs.ts";
 import { interrupts } from "./scenarios/interrupts.ts";
 import { modes } from "./scenarios/modes.ts";
+import { plans } from "./scenarios/plans.ts";
+import { processes } from "./scenarios/processes.ts";
 import { questions } from "./scenarios/questions.ts";
 import { signIn } from "./scenarios/sign-in.ts";
 import { steering } from "./scenarios/steering.ts";
+import { toolPolicy } from "./scenarios/tool-policy.ts";
 import { tools } from "./scenarios/tools.ts";
 import { turns } from "./scenarios/turns.ts";
 import { type ConformanceOptions, Service } from "./service.ts";
@@ -25,24 +29,26 @@ const DEFAULT_TIMEOUT_MS = 60_000;
 /** Room for the service's start and for the clearing up, so that the suite's own message comes before the runner's. */
 const RUNNER_MARGIN_MS = 30_000;
 
-/** `history` comes last because it restarts the service, which ends every warm process. */
+/** The last three restart the service, which ends every warm process. */
 const TOPICS = {
   turns,
   inputs,
   tools,
   failures,
   interrupts,
+  processes,
   approvals,
   questions,
   steering,
-  "host tools": hostTools,
+  "host tools": [...hostTools, ...toolPolicy],
   guards,
   forks,
   compaction,
-  modes,
+  modes: [...modes, ...plans],
   commands,
   goals,
   "sign-in": signIn,
+  credentials,
   history,
 } satisfies Record<string, Scenario[]>;
 

@@ -16,6 +16,8 @@ export class Grants {
   consent: "pending" | "approved" | "denied" = "pending";
   /** How long the next access token says that it lives. */
   lifetimeSeconds = 3600;
+  /** While set, every request gets 503. */
+  down = false;
   /** Every token that it has given out. */
   readonly issued: string[] = [];
   refreshes = 0;

@@ -38,7 +38,9 @@ export async function startScriptedIssuer(scripting: IssuerScripting): Promise<S
     const route = `${request.method} ${url.hostname}${url.pathname}`;
     const bearer = request.headers.authorization?.replace(/^Bearer /i, "");
     const body = await readBody(request);
-    const reply: IssuerReply = scripting.routes[route]?.({ url, body, bearer }, grants) ?? { status: 404 };
+    const reply: IssuerReply = grants.down
+      ? { status: 503 }
+      : (scripting.routes[route]?.({ url, body, bearer }, grants) ?? { status: 404 });
     const { status = 200 } = reply;
     requests.push(`${route} ${status}`);
     response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(reply.body ?? {}));

@@ -126,7 +126,8 @@ test("what the driver sends fits that schema, and Codex knows every key of its c
   const toured = new Set([...sent.values()].map(([method]) => method));
   const others = (await methodsInSource()).filter((method) => !toured.has(method));
   expect(others.filter((method) => !(method.startsWith("account/") && paramsOf(client, method)))).toEqual([]);
-  expect(warnings).toEqual([]);
+  // The tour's `projectConfig: "all"` turns that on.
+  expect(warnings.filter((warning) => !warning.includes("bypass-hook-trust"))).toEqual([]);
 });
 
 async function tour() {

@@ -98,6 +98,21 @@ export const approvals: Scenario[] = [
     const riding = stage.play(stage.calls.exec(`${touch}; mkdir ${smuggled.path}`));
     assertRefused(await stage.complete(thread, riding), smuggled, "rejected");
   }),
+
+  scenario("rules tell files by their path, and calls by their tool", [...NEEDS, "calls.write"], async (stage) => {
+    const [note, other, touched] = [stage.file(`${word("note")}.md`), stage.file(), stage.file()];
+    const thread = await stage.newThread({
+      approvals: [
+        { tool: "edit", path: "*.md", decision: "allow" },
+        { tool: "edit", decision: "deny" },
+        { tool: "exec", decision: "allow" },
+      ],
+    });
+    const { write, exec } = stage.calls;
+    await stage.complete(thread, stage.play(write(note.path, "a\n"), exec(`touch ${touched.path}`)));
+    assertRefused(await stage.complete(thread, stage.play(write(other.path, "a\n"))), other, "rejected");
+    assert.ok(note.exists && touched.exists, "A call that a rule allows did not run");
+  }),
 ];
 
 /** Has the model try each way of changing a file, in turns where nobody can be asked. */

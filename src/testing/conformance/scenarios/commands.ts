@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { assertFields, assertHas, word } from "../checks.ts";
+import { gate } from "../play.ts";
 import { type Scenario, scenario } from "../scenario.ts";
 
 export const commands: Scenario[] = [
@@ -29,6 +30,23 @@ export const commands: Scenario[] = [
     }
     assert.equal((await thread.listTurns()).items.length, 1);
     assertHas(await stage.recall(thread), answer);
+  }),
+
+  scenario("the controls can be read during a turn, which a command does not join", ["commands"], async (stage) => {
+    const [thread, model] = [await stage.thread(), gate()];
+    const run = await stage.start(thread, stage.play(model.step));
+    await model.reached;
+    const { commands } = await thread.controls();
+    const busy = commands.find(({ kind }) => kind !== "read");
+    if (busy) await assert.rejects(thread.command(busy.name), { code: "thread_busy" });
+    const read = commands.find(({ kind }) => kind === "read");
+    const reading = read && thread.command(read.name);
+    model.open();
+    await Promise.all([reading, run.ends("completed")]);
+
+    // Started as a turn, it is checked only at dispatch.
+    const { id } = await stage.drover.call("startTurn", { id: thread.id, command: { name: "no-such-command" } });
+    await stage.watch(await stage.drover.getTurn(id)).fails("command_unavailable");
   }),
 
   scenario(

@@ -24,12 +24,18 @@ export const compaction: Scenario[] = [
     const answer = await stage.converse(thread);
     for (let turn = 0; turn < 3; turn += 1) await stage.converse(thread);
     stage.always(model.step);
-    const compacting = thread.compact();
+    const { commands } = await thread.controls();
+    // As a command of the kind `operation`, where the runtime lists one.
+    const operation = commands.find(({ kind }) => kind === "operation");
+    const compacting: Promise<unknown> = operation ? thread.command(operation.name) : thread.compact();
     await Promise.race([model.reached, compacting.then(() => assert.fail("The compaction called no model"))]);
     await assert.rejects(thread.prompt("Me too."), { code: "thread_busy" });
     const { activeTurnId = "" } = await stage.drover.getThread(thread.id);
-    await (await stage.drover.getTurn(activeTurnId)).interrupt();
-    assert.equal((await compacting).status, "interrupted");
+    assertFields(await (await stage.drover.getTurn(activeTurnId)).interrupt(), {
+      kind: "compaction",
+      status: "interrupted",
+    });
+    await compacting;
     stage.always(undefined);
     assertHas(await stage.recall(thread), answer);
   }),

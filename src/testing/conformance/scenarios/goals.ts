@@ -1,12 +1,15 @@
 import assert from "node:assert/strict";
 import type { ModelScript } from "../../model/types.ts";
-import { assertFields, word } from "../checks.ts";
+import { assertFields, assertHas, word } from "../checks.ts";
 import { gate } from "../play.ts";
-import { type Scenario, scenario } from "../scenario.ts";
+import { type Need, type Scenario, scenario } from "../scenario.ts";
 import type { Stage } from "../stage.ts";
 
+/** Structured goals, or a `goal` command alone. */
+const NEEDS: Need[] = ["commands", "scripting.reachGoal"];
+
 export const goals: Scenario[] = [
-  scenario("a goal runs as one turn until it is reached", ["commands", "scripting.reachGoal"], async (stage) => {
+  scenario("a goal runs as one turn until it is reached", NEEDS, async (stage) => {
     const [thread, objective] = [await stage.newThread(), word("objective")];
     stage.always(reachGoal(stage));
     await stage.watch((await thread.command("goal", objective)).turn).ends("completed");
@@ -16,21 +19,28 @@ export const goals: Scenario[] = [
     assert.equal((await thread.listTurns()).items.length, 2);
   }),
 
-  scenario("an interrupted goal is paused, never runs on unseen, and can be resumed", ["goals"], async (stage) => {
+  scenario("an interrupted goal is paused, never runs on unseen, and can be resumed", NEEDS, async (stage) => {
     const [thread, objective, model] = [await stage.newThread(), word("objective"), gate()];
     stage.always(model.step);
     const run = stage.watch((await thread.command("goal", objective)).turn);
     await model.reached;
     await run.turn.interrupt();
     await run.ends("interrupted");
-    stage.always(undefined);
-    await stage.converse(thread);
-    assertFields(await thread.goal(), { objective, status: "paused" });
+    let calls = 0;
+    stage.always(() => ({ text: `Call ${++calls}.` }));
+    await stage.complete(thread, stage.play());
+    assert.equal(calls, 1, "An ordinary turn took up the goal");
+    if (stage.has("goals")) assertFields(await thread.goal(), { objective, status: "paused" });
     assert.equal((await thread.listTurns()).items.length, 2);
 
-    stage.always(reachGoal(stage));
+    const heard: string[] = [];
+    stage.always((request) => {
+      heard.push(request.prompt);
+      return reachGoal(stage)(request);
+    });
     await stage.watch((await thread.command("goal", "resume")).turn).ends("completed");
-    assertFields(await thread.goal(), { objective, status: "complete" });
+    if (stage.has("goals")) assertFields(await thread.goal(), { objective, status: "complete" });
+    else assertHas(heard[0], objective);
   }),
 
   scenario("a running goal can be paused, and then cleared", ["goals"], async (stage) => {
@@ -47,7 +57,7 @@ export const goals: Scenario[] = [
     await stage.converse(thread);
   }),
 
-  scenario("a goal is refused in plan mode", ["goals", "planMode"], async (stage) => {
+  scenario("a goal is refused in plan mode", [...NEEDS, "planMode"], async (stage) => {
     const thread = await stage.newThread({}, { planMode: true });
     const refusal = await thread.command("goal", "Do it all.").then(
       async ({ turn }) => (await stage.watch(turn).record).error,

@@ -7,6 +7,8 @@ import type { Run } from "../run.ts";
 import { type Scenario, scenario } from "../scenario.ts";
 import type { Stage } from "../stage.ts";
 
+const FREE = { inputTokens: 1, outputTokens: 1 };
+
 export const guards: Scenario[] = [
   scenario("a token budget stops a turn that would go on", ["usage", "live_usage", "calls.exec"], async (stage) => {
     const thread = await stage.thread();
@@ -15,6 +17,22 @@ export const guards: Scenario[] = [
     await assertStopped(run);
     await stage.converse(thread);
   }),
+
+  scenario(
+    "a cost budget stops a turn that would go on",
+    ["usage", "live_usage", "cost", "calls.exec"],
+    async (stage) => {
+      const thread = await stage.thread();
+      const spend = { toolCalls: [stage.calls.exec("true")], usage: { inputTokens: 5000, outputTokens: 5000 } };
+      const budget = { maxCostUsd: 0.001 };
+      await assertStopped(await stage.start(thread, stage.play(spend, spend, gate().step), { budget }));
+      await stage.complete(
+        thread,
+        stage.play({ toolCalls: spend.toolCalls, usage: FREE }, { text: "Done.", usage: FREE }),
+        { budget },
+      );
+    },
+  ),
 
   scenario("a time budget stops a turn", [], async (stage) => {
     const thread = await stage.thread();

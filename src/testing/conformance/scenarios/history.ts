@@ -45,9 +45,13 @@ export const history: Scenario[] = [
       const orphan = await stage.drover.getThread(thread.id);
       const strict = await stage.start(orphan, stage.play(), { onHistoryLost: "fail" });
       await strict.fails("history_lost");
-      const play = stage.play();
+      if (stage.has("compaction")) await assert.rejects(orphan.compact(), { code: "history_lost" });
+      const [file, planMode] = [stage.file(), stage.has("planMode")];
+      if (planMode) await orphan.update({ planMode });
+      const play = stage.play(stage.calls.exec(`touch ${file.path}`));
       assertHas((await (await stage.complete(orphan, play)).record).notices, "native_history_lost");
       assertHas(play.last.text, answer);
+      assert.equal(file.exists, !planMode, "The new session is not in the thread's mode");
       assertLacks((await (await stage.complete(orphan, stage.play())).record).notices, "native_history_lost");
     },
   ),

@@ -12,13 +12,27 @@ const NEEDS: Need[] = ["calls.hostTool"];
 export const hostTools: Scenario[] = [
   scenario("a tool runs once, unasked, with the turn's identity", NEEDS, async (stage) => {
     const [thread, text] = [await stage.thread({ approvals: "ask" }), word()];
-    const surface = { actor: "ada", platform: "chat", replyTarget: "room-1", metadata: { ticket: 7 } };
+    const surface = {
+      actor: "ada",
+      platform: "chat",
+      replyTarget: "room-1",
+      sessionMode: "schedule",
+      contextUri: "chat://room-1",
+      contextBudgetTokens: 900,
+      metadata: { ticket: 7 },
+    };
     const play = stage.play(stage.hostTool("shout", text));
     const run = await stage.complete(thread, play, surface);
     assertFields(run.onlyCall(), { toolName: "shout", input: { text }, status: "completed" });
     assertHas(play.last.toolResults, text.toUpperCase());
     const [use, ...repeats] = stage.toolUses(text);
-    assertFields(use?.context.identity, { ...surface, threadId: thread.id, turnId: run.turn.id, actors: ["ada"] });
+    assertFields(use?.context.identity, {
+      ...surface,
+      agentId: thread.agentId,
+      threadId: thread.id,
+      turnId: run.turn.id,
+      actors: ["ada"],
+    });
     assert.deepEqual([repeats, run.all("tool_approval_request")], [[], []]);
   }),
 
@@ -55,13 +69,14 @@ export const hostTools: Scenario[] = [
     await stage.converse(thread);
   }),
 
-  scenario("a secret answer is in no event and no record", NEEDS, async (stage) => {
-    const [thread, secret] = [await stage.thread(), word("secret")];
-    const run = await stage.start(thread, stage.play(stage.hostTool("unlock", "The password?")));
+  scenario("a secret answer reaches the model, and is in no event, record or stored file", NEEDS, async (stage) => {
+    const [secret, play] = [word("secret"), stage.play(stage.hostTool("unlock", "The password?"))];
+    const run = await stage.start(await stage.thread(), play);
     const { decisionId } = await run.first("user_input_request");
     await stage.drover.decide(decisionId, { answers: [{ questionId: "q1", text: secret }] });
     const record = await run.ends("completed");
-    assertHas(run.onlyCall().result, "submitted");
+    assertHas(play.last.toolResults, secret);
+    assertLacks(await stage.storedText(), secret);
     assertLacks([record, run.events, await stage.drover.listDecisions({ turnId: run.turn.id })], secret);
   }),
 

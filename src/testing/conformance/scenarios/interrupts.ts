@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
-import { assertFields, eventually } from "../checks.ts";
+import { assertFields, assertHas, assertLacks, eventually } from "../checks.ts";
 import { gate } from "../play.ts";
 import { type Scenario, scenario } from "../scenario.ts";
 
 const SILENCE_MS = 500;
-const MISSED_BEATS_MS = 250;
 
 export const interrupts: Scenario[] = [
   scenario("an interrupt keeps the partial text, hangs up on the model and spares other threads", [], async (stage) => {
@@ -37,17 +36,12 @@ export const interrupts: Scenario[] = [
 
   scenario("an interrupt ends the turn's commands", ["calls.exec"], async (stage) => {
     const [thread, pulse] = [await stage.thread(), stage.file()];
-    const command = `while true; do echo beat >> ${pulse.path}; sleep 0.03; done`;
-    const run = await stage.start(thread, stage.play(stage.calls.exec(command)));
+    const run = await stage.start(thread, stage.play(stage.calls.exec(pulse.pulseCommand)));
     await pulse.appears();
     await run.turn.interrupt();
     await run.ends("interrupted");
     assertFields(run.onlyCall(), { status: "cancelled" });
-    await eventually("the command to end", async () => {
-      const before = await pulse.read();
-      await delay(MISSED_BEATS_MS);
-      return before === (await pulse.read());
-    });
+    await pulse.stopsPulsing();
     await stage.converse(thread);
   }),
 
@@ -57,7 +51,7 @@ export const interrupts: Scenario[] = [
     async (stage) => {
       const agent = await stage.newAgent({ approvals: "ask" });
       const thread = await agent.createThread();
-      await stage.converse(thread);
+      const answer = await stage.converse(thread);
       await agent.update({ timeouts: { toolSilenceMs: SILENCE_MS } });
       const waiting = await stage.start(thread, stage.play(stage.calls.exec(`touch ${stage.file().path}`)));
       await waiting.first("tool_approval_request");
@@ -68,7 +62,9 @@ export const interrupts: Scenario[] = [
       await agent.update({ timeouts: { silenceMs: SILENCE_MS } });
       await (await stage.start(thread, stage.play(gate().step))).fails("runtime_stalled");
       await agent.update({ timeouts: null });
-      await stage.converse(thread);
+      const play = stage.play();
+      assertLacks((await (await stage.complete(thread, play)).record).notices, "native_history_lost");
+      assertHas(play.last.text, answer);
     },
   ),
 ];

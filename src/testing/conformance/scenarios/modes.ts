@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { assertFields } from "../checks.ts";
+import { assertFields, assertHas } from "../checks.ts";
+import { observeChoice } from "../choices.ts";
 import { type Scenario, scenario } from "../scenario.ts";
 import { assertChangesNothing } from "./approvals.ts";
 
@@ -43,8 +44,12 @@ export const modes: Scenario[] = [
     assert.ok(file.exists, "The thread is still in plan mode");
   }),
 
-  scenario("the catalog names models, and each default effort is on offer", ["models"], async (stage) => {
-    const { models } = await (await stage.agent()).models();
+  scenario("the catalog names the models, their efforts and the defaults", ["models"], async (stage) => {
+    const { models, model: usual, effort: usualEffort } = await (await stage.agent()).models();
+    const { resolvedId = usual } = models.find(({ id }) => id === usual) ?? {};
+    const observed = await observeChoice(stage, await stage.thread());
+    if (observed.effort && usualEffort) assert.equal(observed.effort, usualEffort);
+    if (resolvedId) assertHas(resolvedId, observed.model ?? "", `The default is ${observed.model}, not ${resolvedId}`);
     const ids = models.map(({ id }) => id);
     assert.ok(ids.length > 0 && new Set(ids).size === ids.length, `Expected distinct models, not: ${ids}`);
     assert.ok(models.filter((model) => model.default).length <= 1, "Several models are the default");

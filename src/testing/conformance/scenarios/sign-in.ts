@@ -1,13 +1,9 @@
 import assert from "node:assert/strict";
-import type { Agent, Credential, TurnRecord } from "../../../index.ts";
-import { type ScriptedIssuer, startScriptedIssuer } from "../../issuer/server.ts";
-import { startScriptedModel } from "../../model/server.ts";
-import type { ModelScript } from "../../model/types.ts";
-import { answerAside } from "../../scripting.ts";
+import { setTimeout as delay } from "node:timers/promises";
 import { assertFields, assertLacks } from "../checks.ts";
 import { gate } from "../play.ts";
-import { type Need, type Scenario, scenario } from "../scenario.ts";
-import type { Stage } from "../stage.ts";
+import type { Scenario } from "../scenario.ts";
+import { withVendor } from "../vendor.ts";
 
 const DUMP = 'env; cat /proc/[0-9]*/environ; find "$HOME" /tmp -type f -size -1000k -exec cat {} +';
 
@@ -26,7 +22,8 @@ export const signIn: Scenario[] = [
     vendor.script = ({ toolResults: [result] }) => (result ? { text: result } : { toolCalls: [search] });
     const record = await vendor.turn(agent);
     assert.match(record.text, /found:0\./);
-    for (const token of vendor.issuer.grants.issued) assertLacks([record, await stage.drover.listCredentials()], token);
+    for (const token of vendor.issuer.grants.issued)
+      assertLacks([record, await stage.drover.listCredentials(), await stage.storedText()], token);
     if (stage.has("account"))
       assertFields(await credential.account(), { signedIn: true, email: vendor.issuer.grants.email });
     if (stage.has("quota"))
@@ -51,6 +48,46 @@ export const signIn: Scenario[] = [
     },
   ),
 
+  withVendor("a token is renewed before it expires, and an outage of the issuer ends no sign-in", async (vendor) => {
+    const { grants } = vendor.issuer;
+    grants.lifetimeSeconds = 2;
+    const agent = await vendor.agent(await vendor.signIn());
+    grants.lifetimeSeconds = 3600;
+    await delay(1000);
+    const before = grants.refreshes;
+    grants.down = true;
+    assertFields(await vendor.turn(agent), { status: "completed", error: undefined });
+    grants.down = false;
+    assertFields(await vendor.turn(agent), { status: "completed", error: undefined });
+    assert.equal(grants.refreshes - before, 1);
+
+    grants.down = true;
+    grants.expire();
+    assert.equal((await vendor.turn(agent)).error?.code, "endpoint_unreachable");
+    grants.down = false;
+    assertFields(await vendor.turn(agent), { status: "completed", error: undefined });
+  }),
+
+  withVendor(
+    "reading the quota renews a stale token, which outlives a restart, and tells of a revoked one",
+    async (vendor, stage) => {
+      const { grants } = vendor.issuer;
+      const { id, quota } = await vendor.signIn();
+      grants.expire();
+      assertFields(await quota(), { limitReached: false });
+      await stage.restart();
+      const credential = await stage.drover.getCredential(id);
+      assertFields(await vendor.turn(await vendor.agent(credential)), { status: "completed" });
+      assert.equal(grants.refreshes, 1);
+
+      grants.revoke();
+      await assert.rejects(credential.quota(), { code: "credential_revoked" });
+      assertFields(await stage.drover.getCredential(id), { status: "revoked" });
+      if (stage.has("account")) assertFields(await credential.account(), { signedIn: false });
+    },
+    ["quota"],
+  ),
+
   withVendor("signing out is refused during a turn, and afterwards nothing runs on it", async (vendor, stage) => {
     const credential = await vendor.signIn();
     const agent = await vendor.agent(credential);
@@ -63,6 +100,7 @@ export const signIn: Scenario[] = [
     await running;
 
     assertFields(await credential.signOut(), { status: "signed_out" });
+    if (stage.has("signOut")) assert.ok(vendor.issuer.grants.revocations > 0, "The vendor was not told");
     assert.equal((await vendor.turn(agent)).error?.code, "credential_missing");
     if (stage.has("account")) assertFields(await credential.account(), { signedIn: false });
   }),
@@ -87,70 +125,3 @@ export const signIn: Scenario[] = [
     ["scripting.takesToken"],
   ),
 ];
-
-/** A scripted issuer, with a model that takes only that issuer's current token. */
-class Vendor {
-  readonly issuer: ScriptedIssuer;
-  script: ModelScript = () => ({ text: "Signed in." });
-  modelUrl = "";
-  readonly #stage: Stage;
-
-  constructor(stage: Stage, issuer: ScriptedIssuer) {
-    this.#stage = stage;
-    this.issuer = issuer;
-  }
-
-  get runtime(): string {
-    return this.#stage.scripting.agent(this.modelUrl).runtime;
-  }
-
-  async begin(): Promise<Credential> {
-    const credential = await this.#stage.drover.createCredential({ runtime: this.runtime, owner: "someone" });
-    assertFields(credential, { status: "signed_out", owner: "someone" });
-    assertFields(credential.login, { status: "pending" });
-    assert.match(credential.login?.verificationUrl ?? "", /^https:\/\//);
-    if (!credential.login?.needsCode) assert.equal(credential.login?.userCode, this.issuer.grants.userCode);
-    return credential;
-  }
-
-  answer(credential: Credential, consent: "approved" | "denied"): ReturnType<Credential["awaitLogin"]> {
-    this.issuer.grants.consent = consent;
-    const code = this.#stage.scripting.issuer?.pastedCode?.(credential.login?.verificationUrl ?? "");
-    return code ? credential.submitCode(code) : credential.awaitLogin();
-  }
-
-  async signIn(): Promise<Credential> {
-    const credential = await this.begin();
-    assertFields(await this.answer(credential, "approved"), { status: "success", error: undefined });
-    return credential;
-  }
-
-  agent({ id }: Credential): Promise<Agent> {
-    return this.#stage.newAgent({ ...this.#stage.scripting.agent(this.modelUrl), apiKey: undefined, credentialId: id });
-  }
-
-  async turn(agent: Agent): Promise<TurnRecord> {
-    return this.#stage.watch(await (await agent.createThread()).prompt("Are you there?")).record;
-  }
-}
-
-function withVendor(name: string, run: (vendor: Vendor, stage: Stage) => Promise<void>, needs: Need[] = []): Scenario {
-  return scenario(name, ["login", "scripting.issuer", ...needs], async (stage) => {
-    const { scripting } = stage;
-    assert.ok(scripting.issuer);
-    await using issuer = await startScriptedIssuer(scripting.issuer);
-    using _intercepted = issuer.intercept();
-    const vendor = new Vendor(stage, issuer);
-    await using model = await startScriptedModel({
-      routes: scripting.routes,
-      script: (request) =>
-        issuer.grants.accepts(String(request.headers.authorization).replace(/^Bearer /, ""))
-          ? (answerAside(scripting, request, "Nothing happened.") ?? vendor.script(request))
-          : { error: { status: 401 } },
-    });
-    vendor.modelUrl = model.url;
-    await run(vendor, stage).catch((cause: unknown) => {
-      throw new Error(`${String(cause)}\n\nThe issuer was asked:\n${issuer.requests.join("\n")}`, { cause });
-    });
-  });
-}

@@ -33,6 +33,30 @@ export const steering: Scenario[] = [
     },
   ),
 
+  scenario(
+    "equal steers count apart, also while a card is open, and none enters a later turn",
+    ["steering", "approvals", "calls.exec"],
+    async (stage) => {
+      const [thread, text] = [await stage.thread({ approvals: "ask" }), word("again")];
+      stage.inOrder([{ toolCalls: [stage.calls.exec(`touch ${stage.file().path}`)] }]);
+      const run = await stage.start(thread, stage.play());
+      const { decisionId } = await run.first("tool_approval_request");
+      for (const actor of ["ada", "bob"]) await run.turn.steer(text, { actor });
+      await stage.drover.decide(decisionId, { approve: true });
+      await run.ends("completed");
+      const [accepted, returned] = [run.all("steer_accepted").length, run.all("steer_returned").length];
+      assert.ok(accepted > 0 && accepted + returned === 2, `${accepted} were accepted, and ${returned} returned`);
+
+      stage.always(undefined);
+      const model = gate();
+      const next = await stage.start(thread, stage.play(model.step));
+      assert.equal(count((await model.reached).text, text), accepted);
+      await assert.rejects(run.turn.steer(text), { code: "turn_not_running" });
+      model.open();
+      await next.ends("completed");
+    },
+  ),
+
   scenario("a steer during the last answer is heard once, or handed back", ["steering"], async (stage) => {
     const thread = await stage.thread();
     for (const order of ["steer first", "together", "end first"]) {
@@ -71,6 +95,10 @@ export const steering: Scenario[] = [
     const runs = [await stage.start(thread, first, { whenBusy: "queue" })];
     await (await thread.prompt(dropped.prompt, { whenBusy: "queue" })).interrupt();
     runs.push(await stage.start(thread, second, { whenBusy: "queue" }));
+    assert.deepEqual(
+      (await thread.listTurns({ status: "queued" })).items.map(({ id }) => id),
+      runs.map(({ turn }) => turn.id),
+    );
     model.open();
     for (const run of [busy, ...runs]) await run.ends("completed");
     assertHas(second.last.text, "The first in line.");
