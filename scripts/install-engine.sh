@@ -4,7 +4,7 @@
 set -eu
 
 base=localhost/drover-test-base
-packages="podman runc catatonit containerd containernetworking-plugins iproute2 iptables mmdebstrap busybox-static"
+packages="busybox-static catatonit containerd containernetworking-plugins iproute2 iptables mmdebstrap openssl podman runc"
 programs="docker-cli docker-compose etcd kubernetes-client=1.34 kubernetes-node=1.34 kubernetes-server=1.34"
 here=$(dirname "$0")
 tools=${DROVER_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/drover-test-tools}

@@ -1,37 +1,24 @@
-import { spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { beforeAll, vi } from "vitest";
-import { hasEngine, leaveOut, TEST_IMAGE, usePodman } from "./engine.ts";
-import { workspaceSuite } from "./suite/index.ts";
-import { SOON } from "./support.ts";
+import { expect, test } from "vitest";
+import { isRoot } from "../../src/workspace/backends/storage.ts";
+import { ON_PODMAN, useDockerClient, withEngine } from "./engine.ts";
+import { PARTS, workspaceSuite } from "./suite/index.ts";
+import { useRig } from "./support.ts";
 
-if (hasEngine && spawnSync("docker", ["--version"]).status === 0) {
-  usePodman();
-  beforeAll(async () => {
-    const directory = mkdtempSync(join(tmpdir(), "drover-engine-"));
-    const socket = join(directory, "socket");
-    const service = spawn("podman", ["system", "service", "--time=120", `unix://${socket}`], { stdio: "ignore" });
-    const exited = once(service, "exit");
-    await vi.waitUntil(() => existsSync(socket), SOON);
-    Object.assign(process.env, {
-      DOCKER_HOST: `unix://${socket}`,
-      DOCKER_CONFIG: directory,
-      DROVER_CONTAINER_ENGINE: "docker",
-    });
-    return async () => {
-      service.kill();
-      await exited;
-      rmSync(directory, { recursive: true });
-    };
-  });
-  workspaceSuite(
-    "the docker client on Podman",
-    { backend: "docker", image: TEST_IMAGE },
-    { owner: process.getuid?.() === 0 ? 54321 : undefined },
+const owner = isRoot() ? 54321 : undefined;
+const quick = [PARTS.processesAndFiles, PARTS.isolation];
+const rest = Object.values(PARTS).filter((part) => !quick.includes(part));
+
+withEngine("the workspace suite through the docker client", () => {
+  useDockerClient();
+  workspaceSuite("the docker client on Podman", ON_PODMAN, { owner, parts: quick });
+  withEngine(
+    "most of the workspace suite through the docker client",
+    () => workspaceSuite("the docker client on Podman", ON_PODMAN, { owner, parts: rest }),
+    { slow: true },
   );
-} else {
-  leaveOut("the workspace suite through the docker client", "that client, and scripts/install-engine.sh");
-}
+
+  const rig = useRig({ defaults: ON_PODMAN });
+  test("refuses a path that Podman would read as options", async () => {
+    await expect(rig.open({ directory: `${rig.directory("mkdir a:b")}/a:b` })).rejects.toThrow("for its colon");
+  });
+});

@@ -1,19 +1,17 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { silentLogger } from "../../src/port/log.ts";
 import { buildWorkspaceImage } from "../../src/workspace/backends/index.ts";
 import { Installer } from "../../src/workspace/installer.ts";
-import { BASE_IMAGE, TEST_IMAGE } from "./engine.ts";
+import { BASE_IMAGE, ON_PODMAN, podman } from "./engine.ts";
 import { bundleService } from "./fixtures/bundle.ts";
 import { toyDependency } from "./fixtures/packages.ts";
 import { SOON, sh, sleeper, useRig } from "./support.ts";
 
-const podman = (...args: string[]) => execFileSync("podman", args, { stdio: "pipe" }).toString().trim();
-
 export function imagesAndReaping() {
   describe("the docker backend", () => {
-    const rig = useRig({ defaults: { backend: "docker", image: TEST_IMAGE } });
+    const rig = useRig({ defaults: ON_PODMAN });
     const temporaryImage = (purpose: string) => {
       const name = `localhost/drover-test-${purpose}:${process.pid}`;
       onTestFinished(() => void podman("rmi", "--force", name));
@@ -55,11 +53,11 @@ export function imagesAndReaping() {
   });
 
   describe("after a crash", () => {
-    const rig = useRig({ defaults: { backend: "docker", image: TEST_IMAGE } });
+    const rig = useRig({ defaults: ON_PODMAN });
 
     test("a container that did not end by itself is reaped", async () => {
       const left = sleeper();
-      const job = { base: rig.base, spec: rig.defaults, script: `kill -STOP $PPID; ${left.command}` };
+      const job = { ...rig.job, script: `kill -STOP $PPID; ${left.command}` };
       const service = spawn(process.execPath, [await bundleService(rig.base), JSON.stringify(job)]);
       onTestFinished(() => void service.kill("SIGKILL"));
       await expect.poll(left.count, SOON).toBe(1);

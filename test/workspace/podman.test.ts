@@ -1,11 +1,9 @@
 import { imagesAndReaping } from "./docker-images.ts";
-import { hasEngine, leaveOut, TEST_IMAGE, usePodman } from "./engine.ts";
+import { ON_PODMAN, usePodman, withEngine } from "./engine.ts";
 import { workspaceSuite } from "./suite/index.ts";
 
-if (hasEngine) {
+withEngine("the workspace suite on Podman", () => {
   usePodman();
-  workspaceSuite("podman", { backend: "docker", image: TEST_IMAGE });
+  workspaceSuite("podman", ON_PODMAN);
   imagesAndReaping();
-} else {
-  leaveOut("the workspace suite on Podman", "scripts/install-engine.sh");
-}
+});

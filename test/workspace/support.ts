@@ -53,6 +53,8 @@ export function useRig({ defaults, owner, ...options }: RigOptions = {}) {
     defaults,
     /** For another manager or service on the same backend. */
     options,
+    /** For `fixtures/service.ts`. */
+    job: { base, options, spec: defaults, id: `${basename(base)}-other` },
     /** Whether its workspaces can be given the host's directories. */
     seesHost: defaults?.backend !== "kubernetes",
     uid: owner ?? process.getuid?.(),
@@ -88,11 +90,9 @@ export async function sh(workspace: Workspace, script: string, options: Partial<
 /** A `sleep` that no other test runs, and a way to count its copies from the host. */
 export function sleeper() {
   const seconds = `600.${Math.floor(Math.random() * 1e9)}`;
-  return {
-    command: `sleep ${seconds}`,
-    count: () =>
-      readdirSync("/proc").filter((pid) => readIfThere(`/proc/${pid}/cmdline`) === `sleep\0${seconds}\0`).length,
-  };
+  const pids = () =>
+    readdirSync("/proc").filter((pid) => readIfThere(`/proc/${pid}/cmdline`) === `sleep\0${seconds}\0`);
+  return { command: `sleep ${seconds}`, pids, count: () => pids().length };
 }
 
 export const SOON = { timeout: 20_000, interval: 20 };

@@ -1,6 +1,6 @@
 import { describe } from "vitest";
 import type { WorkspaceSpec } from "../../../src/workspace/spec.ts";
-import { useRig } from "../support.ts";
+import { type RigOptions, useRig } from "../support.ts";
 import { gitProtection } from "./git.ts";
 import { isolation } from "./isolation.ts";
 import { lifetime } from "./lifetime.ts";
@@ -10,14 +10,14 @@ import { filesAndCommands } from "./project.ts";
 
 export const PARTS = { processesAndFiles, filesAndCommands, lifetime, isolation, gitProtection, limits };
 
-/** What every container backend must do. `owner` is another user to whom the project directories belong. */
+/** What every container backend must do. */
 export function workspaceSuite(
   title: string,
   defaults: WorkspaceSpec,
-  { owner, parts = Object.values(PARTS) }: { owner?: number; parts?: (typeof isolation)[] } = {},
+  { parts = Object.values(PARTS), ...options }: RigOptions & { parts?: (typeof isolation)[] } = {},
 ) {
   describe(title, () => {
-    const rig = useRig({ defaults, owner });
+    const rig = useRig({ defaults, ...options });
     for (const part of parts) part(rig);
   });
 }

@@ -9,19 +9,19 @@ export function isolation(rig: Rig) {
   describe("an agent's shell", () => {
     let workspace: RunningWorkspace;
     let directory: string;
-    let shared: string;
+    const onHost = test.runIf(rig.seesHost);
     const run = async (script: string) => (await sh(workspace, script)).stdout;
 
     beforeAll(async () => {
       vi.stubEnv("SERVICE_SECRET", "hunter2");
       vi.stubEnv("ftp_proxy", "http://user:hunter2@127.0.0.1:1");
       directory = rig.directory("echo old > notes.txt");
-      shared = rig.directory("echo shared > tool");
-      workspace = await rig.open({ directory, mounts: [{ source: shared, target: "/opt/shared" }] });
+      const mounts = [{ source: rig.directory("echo shared > tool"), target: "/opt/shared" }];
+      workspace = await rig.open(rig.seesHost ? { directory, mounts } : {});
     });
     afterAll(() => void vi.unstubAllEnvs());
 
-    test("works in the user's directory, whose files stay the user's", async () => {
+    onHost("works in the user's directory, whose files stay the user's", async () => {
       expect(await run("pwd; echo new >> notes.txt; mkdir made; touch made/file")).toBe("/workspace");
       expect(readFileSync(join(directory, "notes.txt"), "utf8")).toBe("old\nnew\n");
       const owners = [".", "notes.txt", "made", "made/file"].map((path) => lstatSync(join(directory, path)).uid);
@@ -59,12 +59,15 @@ export function isolation(rig: Rig) {
       expect(await run(`ls -d ${rig.base} ${process.cwd()}/src; ls /home`)).toBe("agent");
     });
 
-    test("cannot reach a server on the host's loopback, and has no other interface", async () => {
+    test("cannot reach a server on the host's loopback", async () => {
       const handler = vi.fn((_request, response) => response.end());
       const { url } = await rig.listen(handler);
       expect((await sh(workspace, `curl -s ${url}`)).code).toBe(7);
       expect(await run(`curl -so /dev/null -w '%{http_code}' --noproxy '' ${url}`)).toBe("403");
       expect(handler).not.toHaveBeenCalled();
+    });
+
+    onHost("has no network interface but loopback", async () => {
       expect(await run("node -p 'Object.keys(os.networkInterfaces()).join()'")).toBe("lo");
     });
 
@@ -81,7 +84,7 @@ export function isolation(rig: Rig) {
       expect(reply).toBe("bad request with Bearer [redacted]");
     });
 
-    test("cannot make a setuid or setgid file, or a device", async () => {
+    onHost("cannot make a setuid or setgid file, or a device", async () => {
       const create = `node -e 'fs.openSync("created", "w", 0o4755)'`;
       const script = `cp /bin/true copy; chmod u+s copy; chmod g+s copy; ${create}; mknod device c 0 0; chmod 700 copy`;
       expect((await sh(workspace, script)).stderr.match(/^(chmod|mknod|Error):.*not permitted/gm)).toHaveLength(4);
@@ -96,25 +99,28 @@ export function isolation(rig: Rig) {
       // An engine hides a file of the kernel's behind /dev/null.
       const writable = await run(`for path in ${paths}; do test -w $path -a ! -c $path && echo $path; done`);
       expect(writable.split("\n")).toEqual(["/workspace", "/home", "/tmp"]);
-      expect(await run(`cat ${published} /opt/shared/tool`)).toBe("{}shared");
+      expect(await run(`cat ${published} /opt/shared/tool`)).toBe(rig.seesHost ? "{}shared" : "{}");
       await expect(workspace.files.write(published, "[]")).rejects.toMatchObject({ code: "forbidden" });
     });
 
-    test("sees neither the home nor Drover's data in a directory that contains them, and cannot move them", async () => {
-      const outer = rig.directory("mkdir -p users/me/.ssh var/drover; touch users/me/.ssh/id var/drover/key open");
-      vi.stubEnv("HOME", join(outer, "users/me"));
-      const { installer, defaults } = rig;
-      const manager = new WorkspaceManager({ dataDir: join(outer, "var/drover"), installer, log: silentLogger });
-      try {
-        const mounts = [{ source: outer, target: "/mnt/again" }];
-        const inner = await manager.open("inner", await manager.resolve({ ...defaults, directory: outer, mounts }));
-        const { stdout } = await sh(inner, "mv var moved; mv users/me users/moved; find . /mnt/again -type f");
-        expect(stdout).toBe("./open\n/mnt/again/open");
-        expect(readdirSync(join(outer, "users"))).toEqual(["me"]);
-        expect(existsSync(join(outer, "var/drover/key"))).toBe(true);
-      } finally {
-        await manager.close();
-      }
-    });
+    onHost(
+      "sees neither the home nor Drover's data in a directory that contains them, and cannot move them",
+      async () => {
+        const outer = rig.directory("mkdir -p users/me/.ssh var/drover; touch users/me/.ssh/id var/drover/key open");
+        vi.stubEnv("HOME", join(outer, "users/me"));
+        const { installer, defaults } = rig;
+        const manager = new WorkspaceManager({ dataDir: join(outer, "var/drover"), installer, log: silentLogger });
+        try {
+          const mounts = [{ source: outer, target: "/mnt/again" }];
+          const inner = await manager.open("inner", await manager.resolve({ ...defaults, directory: outer, mounts }));
+          const { stdout } = await sh(inner, "mv var moved; mv users/me users/moved; find . /mnt/again -type f");
+          expect(stdout).toBe("./open\n/mnt/again/open");
+          expect(readdirSync(join(outer, "users"))).toEqual(["me"]);
+          expect(existsSync(join(outer, "var/drover/key"))).toBe(true);
+        } finally {
+          await manager.close();
+        }
+      },
+    );
   });
 }

@@ -24,7 +24,7 @@ export function lifetime(rig: Rig) {
     });
 
     test("whose bridge dies fails its processes, and starts again on its next use", async () => {
-      const directory = rig.directory();
+      const directory = rig.seesHost ? rig.directory() : undefined;
       const workspace = await rig.open({ directory });
       const left = sleeper();
       const victim = await workspace.spawn({ command: "sh", args: ["-c", left.command] });
@@ -37,12 +37,12 @@ export function lifetime(rig: Rig) {
 
       expect((await sh(await rig.manager.open(workspace.id, workspace.spec), "ls")).stdout).toBe("made");
       await rig.manager.destroy(workspace.id, workspace.spec);
-      expect(readdirSync(directory)).toEqual(["made"]);
+      if (directory) expect(readdirSync(directory)).toEqual(["made"]);
     });
 
     test("leaves no process when the service is killed", async () => {
       const left = sleeper();
-      const job = { base: rig.base, spec: rig.defaults, script: `setsid ${left.command} & ${left.command}` };
+      const job = { ...rig.job, script: `setsid ${left.command} & ${left.command}` };
       const service = spawn(process.execPath, [await bundleService(rig.base), JSON.stringify(job)], {
         stdio: "inherit",
       });

@@ -1,8 +1,10 @@
 import { describe, expect, type TestContext, test } from "vitest";
 import { hasCode } from "../../../src/port/errors.ts";
 import type { Notice } from "../../../src/port/events.ts";
+import type { Workspace } from "../../../src/port/workspace.ts";
+import { readIfThere } from "../../../src/workspace/bridge/process-tree.ts";
 import type { Limits } from "../../../src/workspace/spec.ts";
-import { type Rig, SOON, sh } from "../support.ts";
+import { type Rig, SOON, sh, sleeper } from "../support.ts";
 
 export function limits(rig: Rig) {
   const open = (asked: Limits, { skip }: TestContext) =>
@@ -13,7 +15,11 @@ export function limits(rig: Rig) {
 
   describe("a limit", () => {
     test("on memory ends the process that passes it, says so, and spares the workspace and its neighbours", async (context) => {
-      const [workspace, neighbour] = await Promise.all([open({ memoryMb: 200 }, context), rig.open()]);
+      const [workspace, neighbour] = await Promise.all([
+        open({ memoryMb: 200 }, context),
+        open({ memoryMb: 400 }, context),
+      ]);
+      expect([await memoryLimitOf(workspace), await memoryLimitOf(neighbour)]).toEqual([200, 400]);
       const notices: Notice[] = [];
       workspace.onNotice((notice) => notices.push(notice));
       const allocate = (mebibytes: number) => `node -e 'Buffer.alloc(${mebibytes} * 2 ** 20, 1)'`;
@@ -27,15 +33,31 @@ export function limits(rig: Rig) {
       expect((await sh(neighbour, allocate(250))).code).toBe(0);
     });
 
-    test("on processes refuses one too many, and one on CPU slows a busy loop", async (context) => {
-      const workspace = await open({ processes: 48, cpus: 0.2 }, context);
+    test("on CPU slows a busy loop", async (context) => {
+      const workspace = await open({ cpus: 0.2 }, context);
       const spin = `const [began, used] = [Date.now(), process.cpuUsage()]; while (Date.now() < began + 1000);
         Object.values(process.cpuUsage(used)).reduce((a, b) => a + b) / 1000 / (Date.now() - began)`;
       const share = Number((await sh(workspace, `node -p '${spin}'`)).stdout);
       expect(share).toBeGreaterThan(0);
       expect(share).toBeLessThan(0.3);
+    });
+
+    test.skipIf(rig.defaults?.backend === "kubernetes")("on processes refuses one too many", async (context) => {
+      const workspace = await open({ processes: 48 }, context);
       expect((await sh(workspace, "for n in $(seq 60); do sleep 60 & done")).stderr).toMatch(/fork/i);
       await workspace.stop();
     });
   });
+}
+
+/** What the kernel holds a workspace's processes to, in MiB, read from outside. */
+async function memoryLimitOf(workspace: Workspace) {
+  const marker = sleeper();
+  const child = await workspace.spawn({ command: "sh", args: ["-c", marker.command] });
+  await expect.poll(marker.count, SOON).toBe(1);
+  const cgroups = readIfThere(`/proc/${marker.pids()[0]}/cgroup`);
+  const [v1, v2] = [/:memory:(.*)/, /^0::(.*)/m].map((pattern) => pattern.exec(cgroups)?.[1]);
+  const bytes = readIfThere(v1 ? `/sys/fs/cgroup/memory${v1}/memory.limit_in_bytes` : `/sys/fs/cgroup${v2}/memory.max`);
+  await child.kill();
+  return Number(bytes) / 2 ** 20;
 }

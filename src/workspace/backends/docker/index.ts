@@ -86,7 +86,8 @@ async function run(engine: Engine, plan: ContainerPlan, storage: Storage, pins: 
     image: image.name,
     command: [...(image.node ? [image.node] : LENT_NODE), INSIDE.bridge, JSON.stringify(options)],
   });
-  const client = spawn(engine.program, args, { detached: true });
+  // Podman 4.3 leaves a file named "oom" in the directory that it was started in.
+  const client = spawn(engine.program, args, { cwd: storage.system, detached: true });
   let stopReason: Failure | undefined;
   let removal: Promise<void> | undefined;
   return {

@@ -9,6 +9,7 @@ import { LENT_NODE } from "../borrowed-node.ts";
 import { deathOf } from "../child.ts";
 import { bridgeFile, INSIDE, SYSTEM_PATH } from "../layout.ts";
 import { MEMORY_EVENTS, outOfMemory } from "../limits.ts";
+import { isGone } from "./kubectl.ts";
 import type { PodPlan } from "./manifest.ts";
 import type { Pod } from "./pod.ts";
 import { RUN_BRIDGE } from "./scripts.ts";
@@ -60,7 +61,8 @@ function imageEnvironment(printed: string): Record<string, string> {
 }
 
 async function postMortem(pod: Pod, limits: Limits | undefined): Promise<Failure | undefined> {
-  const status = await pod.statusOnce(hasEnded, POST_MORTEM_MS).catch(() => undefined);
+  const status = await pod.statusOnce(hasEnded, POST_MORTEM_MS).catch((error) => (isGone(error) ? "gone" : undefined));
+  if (status === "gone") return new Failure("workspace_unavailable", "The cluster removed the workspace's pod.");
   if (!status) return undefined;
   const disruption = status.conditions.find(({ type }) => type === "DisruptionTarget")?.message ?? status.message;
   if (disruption) return new Failure("workspace_unavailable", `The cluster ended the workspace's pod. ${disruption}`);

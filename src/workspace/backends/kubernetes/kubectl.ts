@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Readable } from "node:stream";
 import { execa } from "execa";
-import { Failure } from "../../../port/errors.ts";
+import { Failure, messageOf } from "../../../port/errors.ts";
 import { findProgram } from "../find-program.ts";
 import type { KubernetesSettings } from "./options.ts";
 
@@ -43,4 +43,9 @@ export class Kubectl {
   start(args: readonly string[]): ChildProcessWithoutNullStreams {
     return spawn(this.#program, [...this.#options, ...args], { detached: true });
   }
+}
+
+/** Whether kubectl failed because the object does not exist, or is another by now. */
+export function isGone(error: unknown): boolean {
+  return /\((NotFound|Conflict)\)/.test(messageOf(error));
 }

@@ -1,8 +1,8 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { createInterface } from "node:readline";
-import { Failure, messageOf } from "../../../port/errors.ts";
+import { Failure } from "../../../port/errors.ts";
 import { deathOf } from "../child.ts";
-import type { Call, Kubectl } from "./kubectl.ts";
+import { type Call, isGone, type Kubectl } from "./kubectl.ts";
 import { faultOf, isUp, PodStatus, unschedulable } from "./status.ts";
 
 const STATUS_LINE = '--output=jsonpath={.status}{"\\n"}';
@@ -67,7 +67,7 @@ export class Pod {
       await this.#kubectl.run(["delete", `--raw=/api/v1/namespaces/${namespace}/pods/${name}`, "-f", "-"], { input });
       return true;
     } catch (error) {
-      if (/\((NotFound|Conflict)\)/.test(messageOf(error))) return false;
+      if (isGone(error)) return false;
       throw error;
     }
   }
