@@ -78,6 +78,7 @@ export const ACCESS: Record<OperationName, Rule> = {
   getAgent: on("agent", "agent"),
   updateAgent: on("agent", "owner", AGENT),
   deleteAgent: on("agent", "owner"),
+  restartAgent: on("agent", "owner"),
   listModels: on("agent", "agent"),
 
   createThread: { rank: "agent", reach: "stamp", names: { agentId: "agent" }, fields: THREAD },
@@ -108,6 +109,17 @@ export const ACCESS: Record<OperationName, Rule> = {
   createToken: operator,
   listTokens: operator,
   deleteToken: operator,
+
+  followEvents: list("owner"),
+  getEventsEnd: { rank: "owner" },
+  getUsage: list("agent"),
+
+  createWebhook: operator,
+  listWebhooks: operator,
+  getWebhook: operator,
+  updateWebhook: operator,
+  deleteWebhook: operator,
+  listResends: operator,
 
   listRuntimes: { rank: "thread" },
   installRuntime: operator,

@@ -6,7 +6,8 @@ import type { JsonObject } from "../port/json.ts";
 import { Label, parseInput } from "../resources/common.ts";
 import type { Token } from "../resources/token.ts";
 import { authorize } from "./authorize.ts";
-import type { Call, Download, Feed, Operation, Upload } from "./operation.ts";
+import { dispatch } from "./dispatch.ts";
+import type { Operation } from "./operation.ts";
 import {
   type CallName,
   type DownloadName,
@@ -31,10 +32,9 @@ export async function invokeCall<Name extends CallName>(
   rawInput: unknown,
   { signal = new AbortController().signal, idempotencyKey, token }: InvokeOptions = {},
 ): Promise<Output<Name>> {
-  const operation: Call = operations[name];
   const input = await admit(host, name, rawInput, token);
   const run = (idSeed?: string): Promise<Output<Name>> =>
-    operation.run(host, input, { signal, idSeed }) as Promise<Output<Name>>;
+    dispatch(host, { name, input, signal, idSeed }) as Promise<Output<Name>>;
   if (idempotencyKey === undefined || routeOf(name).method !== "POST") return run();
   const key = parseInput(Label, idempotencyKey, "Idempotency-Key");
   return host.idempotency.once({ scope: [token?.id, name, input.id], key, input, signal }, run);
@@ -46,10 +46,9 @@ export async function invokeFeed<Name extends FeedName>(
   rawInput: unknown,
   { signal, token, idempotencyKey }: InvokeOptions = {},
 ): Promise<AsyncIterable<Output<Name>[]>> {
-  const operation: Feed = operations[name];
   const input = await admit(host, name, rawInput, token);
   const stop = new AbortController();
-  const start = (): Promise<unknown> => operation.run(host, input, { signal: stop.signal });
+  const start = (): Promise<unknown> => dispatch(host, { name, input, signal: stop.signal });
   let started: unknown;
   if (idempotencyKey === undefined || routeOf(name).method !== "POST") started = await start();
   else {
@@ -79,9 +78,8 @@ export async function invokeDownload(
   rawInput: unknown,
   { signal = new AbortController().signal, token }: InvokeOptions = {},
 ): Promise<AsyncIterable<Uint8Array>> {
-  const operation: Download = operations[name];
-  const bytes = await operation.run(host, await admit(host, name, rawInput, token), { signal });
-  return until(signal, bytes);
+  const bytes = await dispatch(host, { name, input: await admit(host, name, rawInput, token), signal });
+  return until(signal, bytes as AsyncIterable<Uint8Array>);
 }
 
 export async function invokeUpload(
@@ -89,10 +87,14 @@ export async function invokeUpload(
   name: UploadName,
   rawInput: unknown,
   content: AsyncIterable<Uint8Array>,
-  { signal, token }: InvokeOptions = {},
+  { signal = new AbortController().signal, token }: InvokeOptions = {},
 ): Promise<void> {
-  const operation: Upload = operations[name];
-  await operation.run(host, await admit(host, name, rawInput, token), { content: until(signal, content) });
+  await dispatch(host, {
+    name,
+    input: await admit(host, name, rawInput, token),
+    signal,
+    content: until(signal, content),
+  });
 }
 
 async function* until(signal: AbortSignal | undefined, bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
@@ -112,7 +114,7 @@ async function admit(
   rawInput: unknown,
   token: Token | undefined,
 ): Promise<JsonObject> {
-  if (host.isClosed) throw closedError();
+  if (host.lifecycle.isClosed) throw closedError();
   const operation: Operation = operations[name];
   const input = parseInput(operation.input, rawInput);
   return token ? authorize(host, name, input, token) : input;

@@ -33,6 +33,7 @@ export const ROUTES = {
   getAgent: "GET /v1/agents/:id",
   updateAgent: "PATCH /v1/agents/:id",
   deleteAgent: "DELETE /v1/agents/:id",
+  restartAgent: "POST /v1/agents/:id/restart",
   listModels: "GET /v1/agents/:id/models",
 
   createThread: "POST /v1/threads",
@@ -63,6 +64,17 @@ export const ROUTES = {
   createToken: "POST /v1/tokens",
   listTokens: "GET /v1/tokens",
   deleteToken: "DELETE /v1/tokens/:id",
+
+  followEvents: "GET /v1/events",
+  getEventsEnd: "GET /v1/events/end",
+  getUsage: "GET /v1/usage",
+
+  createWebhook: "POST /v1/webhooks",
+  listWebhooks: "GET /v1/webhooks",
+  getWebhook: "GET /v1/webhooks/:id",
+  updateWebhook: "PATCH /v1/webhooks/:id",
+  deleteWebhook: "DELETE /v1/webhooks/:id",
+  listResends: "GET /v1/webhooks/:id/resends",
 
   listRuntimes: "GET /v1/runtimes",
   installRuntime: "POST /v1/runtimes/:id/install",

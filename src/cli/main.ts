@@ -42,6 +42,10 @@ withSettings(program.command("setup"), ["cache", "allowUnisolated"])
   .option("--image <name>", "build the workspace image under this name, with the CLIs in it")
   .action(async (runtimes, options) => (await import("./setup.ts")).setup({ runtimes, ...options }));
 
+withSettings(program.command("move-to-postgres"), ["data", "database"])
+  .description("copy a stopped service's SQLite store into an empty PostgreSQL database")
+  .action(async (flags) => (await import("./move-to-postgres.ts")).moveToPostgres(flags));
+
 withSettings(program.command("doctor"), ["data", "cache", "allowUnisolated"])
   .description("check the container backends and the CLIs")
   .action(async (options) => (await import("./doctor.ts")).doctor(options));

@@ -6,20 +6,32 @@ import type { Demo } from "./serve-demo.ts";
 import { serviceLog } from "./service-log.ts";
 
 const DEFAULT_PORT = 7420;
+/** Kubernetes waits 30 s before it kills. */
+const DEFAULT_DRAIN_SECONDS = 25;
 
 export async function serve(flags: Flags): Promise<void> {
-  const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
+  const stopped = nextSignal();
   const config = await loadConfig(flags);
   const options = droverOptions(config);
+  const { OTEL_EXPORTER_OTLP_ENDPOINT, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT } = process.env;
+  const isTraced = OTEL_EXPORTER_OTLP_ENDPOINT || OTEL_EXPORTER_OTLP_TRACES_ENDPOINT;
+  await using _spans = isTraced ? (await import("../telemetry/export-spans.ts")).exportSpans() : undefined;
   await using drover = await createDrover({ ...options, log: serviceLog(config.logLevel) });
   await using demo = config.demo ? await (await import("./serve-demo.ts")).startDemo(drover) : undefined;
 
+  const { port = DEFAULT_PORT, host, requestsPerSecond, drainSeconds = DEFAULT_DRAIN_SECONDS } = config;
   const tokenFile = join(options.dataDir, "token");
   const token = config.token ?? (await keptSecret(tokenFile));
-  const { url } = await drover.listen({ port: config.port ?? DEFAULT_PORT, host: config.host, token });
+  const { url } = await drover.listen({ port, host, token, requestsPerSecond });
   process.stdout.write(greeting(url, config.token ? undefined : tokenFile, demo));
-  await stopped;
+  // Ctrl-C does not wait for running turns, and nor does a second signal.
+  if ((await stopped) === "SIGTERM")
+    await Promise.race([drover.drain({ timeoutMs: drainSeconds * 1000 }), nextSignal()]);
   await drover.close();
+}
+
+function nextSignal(): Promise<NodeJS.Signals> {
+  return new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
 }
 
 /** It says where the token is and never prints it, because this output often ends up in a log. */

@@ -2,7 +2,7 @@ import { type Content, isStream, streamOf } from "../api/bytes.ts";
 import type { OperationName } from "../api/operations/index.ts";
 import { hasJsonBody, routeOf } from "../api/routes.ts";
 import type { RequestOptions } from "../api/transport.ts";
-import { DroverError, ErrorCode, Failure, FailureKind } from "../port/errors.ts";
+import { DroverError, ErrorCode, errorFrom } from "../port/errors.ts";
 import type { JsonObject } from "../port/json.ts";
 
 /** The service's URL without what people tend to add: spaces, a final slash, `/v1`. */
@@ -56,9 +56,7 @@ export async function errorOf(response: Response): Promise<Error> {
       ? new Error(message)
       : new DroverError("service_unreachable", `${response.url} is not Drover: ${message}.`);
   }
-  const [message, options] = [String(problem?.detail), { details: problem?.details as JsonObject | undefined }];
-  const kind = FailureKind.safeParse(code).data;
-  return kind ? new Failure(kind, message, options) : new DroverError(code, message, options);
+  return errorFrom({ code, message: String(problem?.detail), details: problem?.details as JsonObject | undefined });
 }
 
 function bodyOf(content: Content | undefined): RequestInit {

@@ -28,7 +28,7 @@ export class Retry {
   async after(error: unknown): Promise<void> {
     const { url, signal, patienceMs } = this.#options;
     signal.throwIfAborted();
-    if (error instanceof DroverError && error.code !== "closed") throw error;
+    if (error instanceof DroverError && error.code !== "closed" && error.code !== "store_unavailable") throw error;
     this.#firstFailedAt ??= Date.now();
     if (Date.now() - this.#firstFailedAt >= patienceMs()) {
       const reason = messageOf(error instanceof Error ? (error.cause ?? error) : error);

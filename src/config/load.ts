@@ -65,7 +65,20 @@ export function droverOptions(config: Config): DroverOptions {
   const { data, cache, encryptionKey, allowUnisolated, drivers, options } = config;
   const dataDir = data ?? join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "drover");
   const kubernetes = options.kubernetes && { serviceAddress: config.peerHost, ...options.kubernetes };
-  return { ...options, kubernetes, dataDir, cacheDir: cache, encryptionKey, allowUnisolated, drivers };
+  const { database, peerHost, peerPort, leaseSeconds, retentionDays, maxTurnsPerOwner } = config;
+  const replica = { database, peerHost, peerPort, leaseMs: leaseSeconds && leaseSeconds * 1000 };
+  return {
+    ...options,
+    ...replica,
+    retentionDays,
+    maxTurnsPerOwner,
+    kubernetes,
+    dataDir,
+    cacheDir: cache,
+    encryptionKey,
+    allowUnisolated,
+    drivers,
+  };
 }
 
 async function loadFile(path: string): Promise<z.output<typeof FileOptions> & { settings?: Settings }> {

@@ -54,7 +54,8 @@ export class AccountRooms {
 
   /** Runs `work` alone among the credential's errands, with the row as it is by then. */
   exclusively<Result>(id: string, work: (credential: CredentialRow) => Promise<Result>): Promise<Result> {
-    return this.#errands.hold(id, async () => work(await this.#services.store.credentials.get(id)));
+    const { store } = this.#services;
+    return this.#errands.hold(id, () => store.amongReplicas(id, async () => work(await store.credentials.get(id))));
   }
 
   /**

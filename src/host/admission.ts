@@ -30,6 +30,7 @@ export interface AdmissionServices {
   readonly registry: Registry;
   readonly guards: Guards;
   readonly runner: Runner;
+  readonly maxTurnsPerOwner?: number;
 }
 
 /** Makes the stored id follow from an idempotency key, so that a retry finds its turn or steer even after a crash. */
@@ -100,7 +101,8 @@ export class Admission {
     }: Seeded & { kind: TurnKind; request: TurnRequest; whenBusy: NewTurn["whenBusy"] },
   ): Promise<AcceptedTurn> {
     const { store, runner } = this.#services;
-    if (runner.isClosing) throw closedError();
+    // A replica that drains stores the turn for the one that takes over.
+    if (runner.isClosing || (runner.isDraining && !store.shared)) throw closedError();
     const [turnId, steerId] = [newId("trn", idSeed), newId("str", idSeed)];
 
     const { turn, steer, thread } = await store.transaction(async (tx): Promise<Admitted> => {
@@ -108,12 +110,19 @@ export class Admission {
       const repeated = idSeed === undefined ? undefined : await findAdmitted(tx, turnId, steerId);
       if (repeated) return repeated;
       const draft = { id: turnId, kind, request };
-      if (!thread.activeTurnId) return { thread, turn: await insertTurn(tx, thread, { ...draft, status: "running" }) };
-      if (whenBusy === "reject") throw busy(thread.activeTurnId);
+      if (!thread.activeTurnId) {
+        await this.#checkOwnersShare(tx, thread.owner);
+        if (!runner.isDraining) return { thread, turn: await insertTurn(tx, thread, { ...draft, status: "running" }) };
+      } else if (whenBusy === "reject") throw busy(thread.activeTurnId);
 
-      const active = await tx.turns.get(thread.activeTurnId);
+      const active = thread.activeTurnId ? await tx.turns.get(thread.activeTurnId) : undefined;
       const waiting = await tx.turns.count({ threadId: thread.id, status: "queued" });
-      if (whenBusy === "steer" && this.#takesSteers(scope, active) && TURN_WIDE.every((field) => !request[field])) {
+      if (
+        active &&
+        whenBusy === "steer" &&
+        this.#takesSteers(scope, active) &&
+        TURN_WIDE.every((field) => !request[field])
+      ) {
         return {
           turn: active,
           steer: await insertSteer(tx, { id: steerId, turnId: active.id, request, ifReturned: "queue" }),
@@ -124,9 +133,17 @@ export class Admission {
       return { turn: await insertTurn(tx, thread, { ...draft, status: "queued" }) };
     });
 
-    if (thread) runner.start({ turn, scope: { ...scope, thread } });
+    if (thread) runner.start({ turn, scope: { ...scope, thread }, isInRequest: true });
     if (steer) runner.find(turn.id)?.steering.wake();
     return { id: turn.id, threadId: turn.threadId, status: turn.status, steerId: steer?.id };
+  }
+
+  async #checkOwnersShare(tx: Queries, owner: string | undefined): Promise<void> {
+    const { maxTurnsPerOwner } = this.#services;
+    if (maxTurnsPerOwner === undefined || owner === undefined) return;
+    await tx.takeTurns(`owner ${owner}`);
+    if ((await tx.turns.count({ status: "running", owner })) < maxTurnsPerOwner) return;
+    throw new DroverError("limit_reached", `An owner may run ${maxTurnsPerOwner} turns at once. Wait for one to end.`);
   }
 
   #takesSteers({ agent }: ThreadScope, { kind, request }: TurnRow): boolean {

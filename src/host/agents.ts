@@ -3,7 +3,6 @@ import { DroverError } from "../port/errors.ts";
 import type { JsonObject } from "../port/json.ts";
 import type { Registry } from "../port/registry.ts";
 import { requireContainer } from "../port/workspace.ts";
-import type { Supervisor } from "../process/supervisor.ts";
 import { AgentConfig, type AgentPatch, type AgentQuery, type AgentRecord, type NewAgent } from "../resources/agent.ts";
 import { applyPatch, type Page, type Patch, parseInput } from "../resources/common.ts";
 import type { Queries, Store } from "../store/store.ts";
@@ -15,6 +14,7 @@ import type { Guards } from "./guards.ts";
 import { newId } from "./ids.ts";
 import { checkMode } from "./modes.ts";
 import { presentResource, splitLabelPatch, splitLabels } from "./resource-rows.ts";
+import type { Restarts } from "./restarts.ts";
 import { type AgentScope, loadAgentScope } from "./scope.ts";
 import { checkFit, type Secrets } from "./secrets.ts";
 import type { Standby } from "./standby.ts";
@@ -27,7 +27,7 @@ export interface AgentServices {
   readonly registry: Registry;
   readonly gateway: ToolGateway;
   readonly guards: Guards;
-  readonly supervisor: Supervisor;
+  readonly restarts: Restarts;
   readonly workspaces: Workspaces;
   readonly credentials: Credentials;
   readonly threads: Threads;
@@ -119,9 +119,14 @@ export class Agents {
     await this.#takeCredentialFrom(scope);
   }
 
+  async restart(id: string, homeFiles: readonly string[]): Promise<void> {
+    const { store, restarts } = this.#services;
+    await restarts.here(await store.agents.get(id), homeFiles);
+  }
+
   async #takeCredentialFrom({ agent, credential }: AgentScope): Promise<void> {
-    await this.#services.supervisor.close(({ agentId }) => agentId === agent.id);
-    if (credential) await this.#services.secrets.withdraw(credential, agent);
+    const { restarts, secrets } = this.#services;
+    await restarts.here(agent, secrets.exposedFiles(credential));
   }
 
   #check({ runtime, config, settings }: Pick<AgentRow, "runtime" | "config" | "settings">): void {

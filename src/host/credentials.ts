@@ -1,5 +1,4 @@
 import { Failure } from "../port/errors.ts";
-import type { Supervisor } from "../process/supervisor.ts";
 import type { Page, Patch } from "../resources/common.ts";
 import type { CredentialPatch, CredentialQuery, CredentialRecord, NewCredential } from "../resources/credential.ts";
 import type { Queries, Store } from "../store/store.ts";
@@ -8,12 +7,13 @@ import type { CredentialRow } from "../store/tables.ts";
 import type { Vault } from "../store/vault.ts";
 import { newId } from "./ids.ts";
 import { presentResource, splitLabelPatch, splitLabels } from "./resource-rows.ts";
+import type { Restarts } from "./restarts.ts";
 import type { Secrets } from "./secrets.ts";
 
 export interface CredentialServices {
   readonly store: Store;
   readonly vault: Vault;
-  readonly supervisor: Supervisor;
+  readonly restarts: Restarts;
   readonly secrets: Secrets;
 }
 
@@ -72,7 +72,7 @@ export class Credentials {
 
   /** Refused while a turn runs on the credential. Afterwards no process and no agent's home holds the old one. */
   async #whileUnused(id: string, change: (tx: Queries, current: CredentialRow) => Promise<unknown>): Promise<void> {
-    const { store, supervisor, secrets } = this.#services;
+    const { store, restarts, secrets } = this.#services;
     const [old, agents] = await store.transaction(async (tx) => {
       const current = await tx.credentials.lock(id);
       const users = await tx.agents.all({ credentialId: id });
@@ -83,8 +83,7 @@ export class Credentials {
       await change(tx, current);
       return [current, users] as const;
     });
-    await supervisor.close(({ agentId }) => agents.some((agent) => agent.id === agentId));
-    for (const agent of agents) await secrets.withdraw(old, agent);
+    for (const agent of agents) await restarts.wherever(agent, secrets.exposedFiles(old));
   }
 }
 

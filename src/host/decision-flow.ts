@@ -80,7 +80,7 @@ export class DecisionFlow {
   /** Stores a request: pending, or settled already if no person is needed or none can be had. */
   async open(request: DecisionRequest): Promise<DecisionRow> {
     const rules = await this.#asker.rules();
-    const settlement = this.#asker.signal.aborted ? STOPPED : await this.#settleUnasked(request, rules);
+    const settlement = this.#asker.signal.aborted ? this.#stopped : await this.#settleUnasked(request, rules);
     return this.#services.store.decisions.insert({
       ...rules.place,
       id: newId("dec"),
@@ -99,6 +99,11 @@ export class DecisionFlow {
     if (decision !== opened) this.#asker.emit(decisionEvent(decision));
     const answers = sealedAnswers ? this.#services.vault.open(sealedAnswers) : resolution?.answers;
     return (status === "submitted" ? { status, answers } : { status, reason: resolution?.reason }) as Outcome;
+  }
+
+  get #stopped(): Settlement {
+    const { reason } = this.#asker.signal;
+    return hasCode(reason, "closed") ? { ...STOPPED, reason: reason.message } : STOPPED;
   }
 
   #decide(request: DecisionRequest, options?: DecisionOptions): Promise<Outcome> {
@@ -134,7 +139,7 @@ export class DecisionFlow {
     const { store, wakeups } = this.#services;
     const giveUp = new AbortController();
     const expiry = setTimeout(() => giveUp.abort(EXPIRED), Date.parse(expiresAt) - Date.now());
-    using _stopped = onAbort(this.#asker.signal, () => giveUp.abort(STOPPED));
+    using _stopped = onAbort(this.#asker.signal, () => giveUp.abort(this.#stopped));
     using _withdrawn = onAbort(withdrawn, () => giveUp.abort(WITHDRAWN));
     const answered = async (): Promise<DecisionRow | undefined> => {
       const decision = await store.decisions.get(id);

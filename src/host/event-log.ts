@@ -4,6 +4,7 @@ import type { StoredEvent, StreamEvent } from "../port/events.ts";
 import type { Logger } from "../port/log.ts";
 import type { TurnPlace } from "../store/event-table.ts";
 import type { Queries, Store } from "../store/store.ts";
+import { feedTopicsOf } from "./feeds.ts";
 import type { Wakeups } from "./wakeups.ts";
 
 const PAGE_SIZE = 256;
@@ -35,6 +36,10 @@ export class EventLog {
     this.#store = store;
     this.#wakeups = wakeups;
     this.#log = log;
+    wakeups.onInvalid((threadId) => {
+      const outdated = threadId ? [this.#followers.get(threadId) ?? []] : this.#followers.values();
+      for (const followers of outdated) for (const follower of followers) follower.latest = undefined;
+    });
   }
 
   /** All threads' appends of one tick share a commit. Never rejects: it waits for a store that is failing. */
@@ -66,7 +71,7 @@ export class EventLog {
         return await this.transaction(work);
       } catch (error) {
         this.#log.error({ error: messageOf(error) }, "The store refused a write");
-        if (this.#closing || error instanceof DroverError) return undefined;
+        if (this.#closing || (error instanceof DroverError && error.code !== "store_unavailable")) return undefined;
         await setTimeout(RETRY_MS);
       }
     }
@@ -99,12 +104,6 @@ export class EventLog {
     }
   }
 
-  /** Sends a thread's followers back to the store, which has changed behind this log. */
-  recheck(threadId: string): void {
-    for (const follower of this.#followers.get(threadId) ?? []) follower.latest = undefined;
-    this.#wakeups.notify(threadId);
-  }
-
   /** From now on a failed write is given up, so that closing cannot hang. The next start settles what it left. */
   stopInsisting(): void {
     this.#closing = true;
@@ -117,7 +116,10 @@ export class EventLog {
 
   async #commitNext(): Promise<void> {
     await setImmediate();
-    const writes = this.#next?.writes ?? [];
+    // Threads are locked in one order, so that two commits cannot wait for each other.
+    const writes = (this.#next?.writes ?? []).sort(
+      ([a], [b]) => Number(a.threadId > b.threadId) - Number(a.threadId < b.threadId),
+    );
     this.#next = undefined;
     await this.insist(async (_tx, append) => {
       for (const [place, events] of writes) await append(place, events);
@@ -132,9 +134,13 @@ export class EventLog {
       batches.set(event.threadId, batch);
     }
     for (const [threadId, batch] of batches) {
-      for (const follower of this.#followers.get(threadId) ?? []) follower.latest = batch;
+      for (const follower of this.#followers.get(threadId) ?? []) {
+        // Two commits can be heard of in the wrong order.
+        if ((follower.latest?.[0]?.id ?? 0) < (batch[0]?.id ?? 0)) follower.latest = batch;
+      }
       this.#wakeups.notify(threadId);
     }
+    for (const topic of feedTopicsOf(events)) this.#wakeups.notify(topic);
   }
 }
 

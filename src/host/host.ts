@@ -1,15 +1,11 @@
-import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
-import { DroverError, messageOf } from "../port/errors.ts";
 import { silentLogger } from "../port/log.ts";
 import { Registry } from "../port/registry.ts";
 import { Supervisor } from "../process/supervisor.ts";
 import { Timeouts } from "../resources/agent.ts";
 import { applyPatch, parseInput } from "../resources/common.ts";
 import type { NewFork, ThreadRecord } from "../resources/thread.ts";
-import { keptSecret } from "../store/kept-secret.ts";
-import { openSqlite } from "../store/sqlite.ts";
-import { Vault } from "../store/vault.ts";
+import type { UsageTable } from "../store/usage-table.ts";
+import { traceTurn } from "../telemetry/tracing.ts";
 import { ToolGateway } from "../tools/gateway.ts";
 import { DEFAULT_OUTPUT_LIMIT } from "../turn/output-limit.ts";
 import { Installer } from "../workspace/installer.ts";
@@ -18,19 +14,29 @@ import { AccountRooms } from "./account-rooms.ts";
 import { Accounts } from "./accounts.ts";
 import { Admission } from "./admission.ts";
 import { Agents } from "./agents.ts";
+import { keepRunning } from "./chores.ts";
 import { ThreadControls } from "./controls.ts";
 import { Credentials } from "./credentials.ts";
 import { Decisions } from "./decisions.ts";
 import { EventLog } from "./event-log.ts";
+import { Feeds } from "./feeds.ts";
 import { forkThread } from "./forks.ts";
 import { Gates } from "./gates.ts";
 import { Guards } from "./guards.ts";
 import { Idempotency } from "./idempotency.ts";
+import { Lifecycle } from "./lifecycle.ts";
 import { Lineage } from "./lineage.ts";
 import { Mounts } from "./mounts.ts";
-import { DEFAULT_TIMEOUTS, type HostOptions } from "./options.ts";
+import type { Load, TurnObserver } from "./observers.ts";
+import { openData } from "./open-data.ts";
+import { DEFAULT_LEASE_MS, DEFAULT_TIMEOUTS, type HostOptions } from "./options.ts";
 import { type PerformServices, performTurn } from "./perform.ts";
-import { recover } from "./recovery.ts";
+import { recoverTurns } from "./recovery.ts";
+import { dutiesOf } from "./replicas/duties.ts";
+import { leaseTiming } from "./replicas/presence.ts";
+import { Replicas } from "./replicas/replicas.ts";
+import { Restarts } from "./restarts.ts";
+import { enforceRetention } from "./retention.ts";
 import { Runner } from "./runner.ts";
 import { Runtimes } from "./runtimes.ts";
 import { Secrets } from "./secrets.ts";
@@ -39,6 +45,8 @@ import { Threads } from "./threads.ts";
 import { Tokens } from "./tokens.ts";
 import { Turns } from "./turns.ts";
 import { Wakeups } from "./wakeups.ts";
+import { sendWebhooks } from "./webhooks/sender.ts";
+import { Webhooks } from "./webhooks/webhooks.ts";
 import { Workspaces } from "./workspaces.ts";
 
 /** The application, as the operations see it. */
@@ -57,16 +65,21 @@ export interface Host {
   readonly tokens: Tokens;
   readonly lineage: Lineage;
   readonly registry: Registry;
-  readonly isClosed: boolean;
+  readonly feeds: Feeds;
+  readonly webhooks: Webhooks;
+  readonly usage: UsageTable;
+  readonly observers: Set<TurnObserver>;
+  readonly lifecycle: Lifecycle;
+  /** Absent on SQLite. */
+  readonly replicas?: Replicas;
+  load(): Load;
   fork(request: NewFork, signal: AbortSignal): Promise<ThreadRecord>;
-  /** Interrupts running turns, and resolves when every process and container is gone. Safe to repeat. */
-  close(): Promise<void>;
 }
 
 /** Wires the parts together. Each names in its constructor the few services that it takes from here. */
 export async function openHost(options: HostOptions): Promise<Host> {
   const { dataDir, cacheDir, log = silentLogger, outputLimit = DEFAULT_OUTPUT_LIMIT } = options;
-  const { allowUnisolated = false, installMissing = true } = options;
+  const { allowUnisolated = false, installMissing = true, leaseMs = DEFAULT_LEASE_MS, maxTurnsPerOwner } = options;
   const timeouts = applyPatch(DEFAULT_TIMEOUTS, parseInput(Timeouts, options.timeouts ?? {}, "timeouts"));
   const registry = new Registry(options.drivers ?? []);
   const gateway = new ToolGateway({
@@ -75,22 +88,29 @@ export async function openHost(options: HostOptions): Promise<Host> {
     decisionTimeoutMs: timeouts.decisionMs,
     outputLimit,
   });
-  await mkdir(dataDir, { recursive: true, mode: 0o700 }).catch((cause: unknown) => {
-    throw new DroverError("invalid_config", `Cannot use the data directory: ${messageOf(cause)}.`, { cause });
-  });
-  const vault = new Vault(options.encryptionKey ?? (await keptSecret(join(dataDir, "encryption-key"))));
-  const store = await openSqlite(join(dataDir, "drover.db"));
+  const data = await openData(options);
+  const { store } = data;
 
   const wakeups = new Wakeups();
   const installer = new Installer({ cacheDir, log });
   const infrastructure = {
-    ...{ store, vault, registry, gateway, installer, wakeups, log, outputLimit, allowUnisolated, installMissing },
+    ...data,
+    ...{ registry, gateway, installer, wakeups, log, outputLimit, allowUnisolated, installMissing },
     timeouts,
     events: new EventLog({ store, wakeups, log }),
-    containers: new WorkspaceManager({ dataDir, installer, log, allowUnisolated, kubernetes: options.kubernetes }),
+    containers: new WorkspaceManager({
+      dataDir,
+      installer,
+      log,
+      allowUnisolated,
+      kubernetes: options.kubernetes,
+      heartbeat: store.shared && leaseTiming(leaseMs),
+    }),
     supervisor: new Supervisor({ log, ...options.processes }),
     guards: new Guards(options.guards ?? {}),
     gates: new Gates(),
+    observers: new Set([traceTurn]),
+    feeds: new Feeds({ store, wakeups }),
   };
   const accountRooms = new AccountRooms(infrastructure);
   const base = { ...infrastructure, accountRooms, secrets: new Secrets({ ...infrastructure, accountRooms }) };
@@ -102,47 +122,52 @@ export async function openHost(options: HostOptions): Promise<Host> {
   const mounts = new Mounts({ ...base, activeRun: (threadId) => runner.active(threadId) });
   const sessions = { ...base, runner, mounts } satisfies PerformServices;
   const standby = new Standby(sessions);
-  const credentials = new Credentials(sessions);
+  const replicas: Replicas | undefined =
+    store.shared &&
+    new Replicas({
+      ...base,
+      shared: store.shared,
+      leaseMs,
+      duties: dutiesOf({ ...sessions, standby, logins: () => parts.accounts.logins }),
+      onLost: () => lifecycle.abandon(),
+    });
+  const restarts = new Restarts({ ...base, replicas });
+  const credentials = new Credentials({ ...sessions, restarts });
   const parts = {
     workspaces: new Workspaces(sessions),
     credentials,
     accounts: new Accounts({ ...sessions, credentials }),
     threads: new Threads({ ...sessions, standby }),
-    admission: new Admission(sessions),
+    admission: new Admission({ ...sessions, maxTurnsPerOwner }),
     turns: new Turns(sessions),
     decisions: new Decisions(base),
     runtimes: new Runtimes(base),
     idempotency: new Idempotency(base),
     tokens: new Tokens(base),
     lineage: new Lineage(base),
+    webhooks: new Webhooks(base),
     registry,
   };
 
-  let closed: Promise<void> | undefined;
-  let isClosed = false;
-  const close = async (): Promise<void> => {
-    base.events.stopInsisting();
-    await runner.close();
-    await Promise.all([standby.close(), parts.accounts.logins.close()]);
-    await base.supervisor.close();
-    await Promise.all([base.containers.close(), gateway.close(), installer.close()]);
-    await base.events.flushed();
-    isClosed = true;
-    wakeups.close();
-    await store.close();
-  };
+  const users = [standby, parts.accounts.logins];
+  const lifecycle = new Lifecycle({ ...sessions, replicas, users, providers: [gateway, installer] });
 
-  await parts.idempotency.recover();
-  await parts.accounts.logins.recover();
-  await recover(sessions);
+  // Among replicas, each workspace is recovered by the one that takes its lease.
+  if (!replicas) {
+    await parts.idempotency.recover();
+    await parts.accounts.logins.recover();
+    await recoverTurns(sessions, { goOn: true });
+  }
+  lifecycle.startChores([
+    (signal) => keepRunning(() => sendWebhooks(base, signal), { what: "Sending webhooks", log, signal }),
+    (signal) => enforceRetention(base, { days: options.retentionDays, signal }),
+  ]);
   return {
     ...parts,
-    agents: new Agents({ ...sessions, ...parts, standby }),
+    agents: new Agents({ ...sessions, ...parts, standby, restarts }),
     controls: new ThreadControls({ ...sessions, ...parts }),
-    get isClosed(): boolean {
-      return isClosed;
-    },
+    ...{ feeds: base.feeds, usage: store.usage, observers: base.observers, lifecycle, replicas },
+    load: () => ({ turns: runner.where(() => true).length, processes: base.supervisor.stats() }),
     fork: (request, signal) => forkThread(sessions, request, signal),
-    close: () => (closed ??= close()),
   };
 }

@@ -1,4 +1,7 @@
+import type { Leased } from "../store/shared.ts";
 import type { Store } from "../store/store.ts";
+
+const MAX_REMEMBERED = 50_000;
 
 export type ResourceKind = "workspace" | "credential" | "agent" | "thread" | "turn" | "steer" | "decision";
 
@@ -13,6 +16,8 @@ export interface Ancestry {
 
 export class Lineage {
   readonly #store: Store;
+  /** A resource never moves to another workspace. */
+  readonly #workspaces = new Map<string, Leased>();
 
   constructor({ store }: { store: Store }) {
     this.#store = store;
@@ -35,6 +40,20 @@ export class Lineage {
       case "steer":
         return store.turns.get((await store.steers.get(id)).turnId);
     }
+  }
+
+  /** The workspace that a resource lies in. Throws `not_found`. */
+  async workspaceOf(kind: Exclude<ResourceKind, "credential">, id: string): Promise<Leased> {
+    const known = this.#workspaces.get(id);
+    if (known) return known;
+    const store = this.#store;
+    let found: Leased;
+    if (kind === "workspace") found = { id, volume: (await store.workspaces.get(id)).volume };
+    else if (kind === "agent") found = await this.workspaceOf("workspace", (await store.agents.get(id)).workspaceId);
+    else found = await this.workspaceOf("agent", String((await this.of(kind, id)).agentId));
+    if (this.#workspaces.size >= MAX_REMEMBERED) this.#workspaces.clear();
+    this.#workspaces.set(id, found);
+    return found;
   }
 
   /** The very error that `of` throws, so that what is out of a caller's reach looks like what is not there. */

@@ -86,13 +86,18 @@ export class Logins {
     await attempt?.finished;
   }
 
-  /** What was pending when the last process died is lost. */
-  async recover(): Promise<void> {
-    const { store, accountRooms } = this.#services;
-    for (const credential of await store.credentials.all({ kind: "sign_in" })) {
+  isPending(id: string): boolean {
+    return this.#attempts.has(id);
+  }
+
+  /** What was pending when the last process died is lost. Without an `id`, that holds for every credential. */
+  async recover(id?: string): Promise<void> {
+    const { store, accountRooms, wakeups } = this.#services;
+    for (const credential of await store.credentials.all({ id, kind: "sign_in" })) {
       if (credential.login?.status !== "pending") continue;
       await accountRooms.destroy(credential, "login");
       await store.credentials.update(credential.id, { login: null });
+      wakeups.notify(credential.id);
     }
   }
 

@@ -8,8 +8,20 @@ import type { BackendOptions } from "../workspace/backends/index.ts";
 import type { InputGuard } from "./guards.ts";
 
 export interface HostOptions extends BackendOptions {
-  /** Holds the store, its encryption key and the workspaces' files. One Drover uses it at a time. */
+  /** Holds the store, its encryption key and the workspaces' files. On SQLite, one Drover uses it at a time. */
   readonly dataDir: string;
+  /** A `postgres://` URL. The store is then there, and this Drover is one of any number of replicas. */
+  readonly database?: string;
+  /** Where the other replicas reach this one. Default: the address from which it reaches the database. */
+  readonly peerHost?: string;
+  /** Default: any free one. */
+  readonly peerPort?: number;
+  /** How long a silent replica keeps its workspaces. Default: 10 s. */
+  readonly leaseMs?: number;
+  /** Threads that were unused for this long are deleted. Default: none are. */
+  readonly retentionDays?: number;
+  /** A prompt beyond it is refused with `limit_reached`. Default: no cap. */
+  readonly maxTurnsPerOwner?: number;
   /** Where the CLIs are installed. Default: `drover` under `XDG_CACHE_HOME`. */
   readonly cacheDir?: string;
   /** Encrypts stored secrets. Default: generated once and kept in `dataDir`. */
@@ -35,6 +47,8 @@ export interface HostOptions extends BackendOptions {
   /** Default: none. */
   readonly log?: Logger;
 }
+
+export const DEFAULT_LEASE_MS = 10_000;
 
 export const DEFAULT_TIMEOUTS: Required<Timeouts> = {
   decisionMs: 10 * 60_000,

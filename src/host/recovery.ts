@@ -7,27 +7,36 @@ import type { Runner } from "./runner.ts";
 import { loadThreadScope } from "./scope.ts";
 import { hasEnded } from "./turn-rows.ts";
 
+export interface RecoveryServices {
+  readonly store: Store;
+  readonly events: EventLog;
+  readonly runner: Runner;
+}
+
+export interface RecoveryOptions {
+  /** Default: every agent. */
+  readonly agentId?: readonly string[];
+  /** Whether the turns that can go on do so here. */
+  readonly goOn: boolean;
+}
+
 /**
  * Settles what the last process left. A turn that was running ends `interrupted` with what it had; one that was
  * suspended waits on; queued ones start.
  */
-export async function recover({
-  store,
-  events,
-  runner,
-}: {
-  store: Store;
-  events: EventLog;
-  runner: Runner;
-}): Promise<void> {
-  for (const turn of await store.turns.all({ status: "running" })) {
+export async function recoverTurns(
+  { store, events, runner }: RecoveryServices,
+  { agentId, goOn }: RecoveryOptions,
+): Promise<void> {
+  for (const turn of await store.turns.all({ status: "running", agentId })) {
+    if (runner.find(turn.id)) continue;
     const past = await store.events.ofTurn(turn.id);
-    if (turn.suspension) runner.start({ turn, past, scope: await loadThreadScope(store, turn.threadId) });
-    else await runner.abandon(turn, past);
+    if (!turn.suspension) await runner.abandon(turn, past);
+    else if (goOn) runner.start({ turn, past, scope: await loadThreadScope(store, turn.threadId) });
   }
 
   // What is still pending on an ended turn was asked by background work, which died with its process.
-  for (const decision of await store.decisions.all({ status: "pending" })) {
+  for (const decision of await store.decisions.all({ status: "pending", agentId })) {
     if (!hasEnded(await store.turns.get(decision.turnId))) continue;
     await events.transaction(async (tx, append) => {
       const cancelled = await settle(tx, decision.id, STOPPED);
@@ -35,6 +44,6 @@ export async function recover({
     });
   }
 
-  const queued = await store.turns.all({ status: "queued" });
+  const queued = goOn ? await store.turns.all({ status: "queued", agentId }) : [];
   for (const threadId of new Set(queued.map((turn) => turn.threadId))) await runner.advance(threadId);
 }

@@ -1,7 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { onAbort } from "../port/abort.ts";
 import type { AgentTurn, TurnChannel } from "../port/context.ts";
 import { deferred } from "../port/deferred.ts";
-import { Failure, hasCode, upstream } from "../port/errors.ts";
+import { DroverError, Failure, hasCode, upstream } from "../port/errors.ts";
 import type { StreamEvent } from "../port/events.ts";
 import type { TurnResult } from "../port/prompt.ts";
 import type { Supervisor } from "../process/supervisor.ts";
@@ -17,6 +18,7 @@ import { type RunOptions, type RunServices, TurnRun } from "./turn-run.ts";
 
 /** How long a driver has to return after an interrupt. */
 const STOP_GRACE_MS = 10_000;
+const DRAIN_CHECK_MS = 50;
 /** Late output belongs to recent turns; an older one that still prints just gets a new channel. */
 const MAX_LATE_CHANNELS = 1000;
 
@@ -36,6 +38,7 @@ export class Runner {
   readonly #runs = new Map<string, TurnRun>();
   readonly #late = new Map<string, TurnChannel>();
   readonly #closing = new AbortController();
+  #isDraining = false;
 
   constructor(services: RunnerServices) {
     this.#services = services;
@@ -43,6 +46,11 @@ export class Runner {
 
   get isClosing(): boolean {
     return this.#closing.signal.aborted;
+  }
+
+  /** It starts no turn from a queue any more. */
+  get isDraining(): boolean {
+    return this.#isDraining;
   }
 
   find(turnId: string): TurnRun | undefined {
@@ -102,6 +110,7 @@ export class Runner {
 
   /** Starts the first queued turn of a thread whose slot is free. */
   async advance(threadId: string): Promise<void> {
+    if (this.#isDraining) return;
     const next = await this.#services.store.transaction(async (tx) => {
       const turn = (await tx.threads.lock(threadId)).activeTurnId ? undefined : await passSlot(tx, threadId);
       return turn && { turn, scope: await loadThreadScope(tx, threadId) };
@@ -117,14 +126,27 @@ export class Runner {
     }
   }
 
+  /** Lets what runs come to its end, for up to `timeoutMs`. */
+  async drain(timeoutMs: number): Promise<void> {
+    this.#isDraining = true;
+    const deadline = Date.now() + timeoutMs;
+    // Looked at again and again, because a turn can become suspended, and a suspended one can be answered.
+    while (this.#working().length > 0 && Date.now() < deadline) await sleep(DRAIN_CHECK_MS);
+  }
+
   /** Interrupts what runs. Queued and suspended turns stay as they are, for the next start. */
   async close(): Promise<void> {
-    this.#closing.abort();
-    const working = (): TurnRun[] => [...this.#runs.values()].filter(({ isSuspended }) => !isSuspended);
-    for (let runs = working(); runs.length > 0; runs = working()) {
-      for (const run of runs) run.stop();
+    const reason = new DroverError("closed", "The service is shutting down.");
+    this.#isDraining = true;
+    this.#closing.abort(reason);
+    for (let runs = this.#working(); runs.length > 0; runs = this.#working()) {
+      for (const run of runs) run.stop(undefined, reason);
       await Promise.all(runs.map(({ done }) => done.promise));
     }
+  }
+
+  #working(): TurnRun[] {
+    return [...this.#runs.values()].filter(({ isSuspended }) => !isSuspended);
   }
 
   #run(options: RunOptions, perform: (run: TurnRun) => Promise<TurnResult>): TurnRun {
@@ -141,9 +163,10 @@ export class Runner {
     const ending = await this.#ending(run, perform);
     await run.finish();
     const next = ending && (await this.#end(run, ending));
+    if (ending) run.observe({ type: "agent_end", ...ending, usage: run.stream.ledger.usage });
     this.#runs.delete(turnId);
     if (next) this.start(next);
-    else if (ending?.status === "completed" && !this.isClosing) onCompleted(run.scope);
+    else if (ending?.status === "completed" && !this.#isDraining) onCompleted(run.scope);
     log.info(
       { turnId, threadId: run.scope.thread.id, status: ending?.status, code: ending?.error?.code },
       "A turn ended",
@@ -188,7 +211,7 @@ export class Runner {
       const thread = await tx.threads.lock(threadId);
       await endTurn(tx, append, { turnId, thread, record: run.stream, ending });
       if (thread.activeTurnId && thread.activeTurnId !== turnId) return undefined;
-      if (this.isClosing) return void (await tx.threads.update(threadId, { activeTurnId: null }));
+      if (this.#isDraining) return void (await tx.threads.update(threadId, { activeTurnId: null }));
       const turn = await passSlot(tx, threadId);
       return turn && { turn, scope: await loadThreadScope(tx, threadId) };
     });

@@ -3,18 +3,16 @@ import type { Driver } from "../port/driver.ts";
 import { Failure } from "../port/errors.ts";
 import type { Registry } from "../port/registry.ts";
 import type { Store } from "../store/store.ts";
-import type { AgentRow, CredentialRow, SignIn } from "../store/tables.ts";
+import type { CredentialRow, SignIn } from "../store/tables.ts";
 import type { Vault } from "../store/vault.ts";
-import type { WorkspaceManager } from "../workspace/manager.ts";
 import type { AccountRooms } from "./account-rooms.ts";
-import { type Home, removeLoginFiles, restoreLoginFiles } from "./login-files.ts";
+import { type Home, restoreLoginFiles } from "./login-files.ts";
 import type { AgentScope } from "./scope.ts";
 
 export interface SecretServices {
   readonly store: Store;
   readonly vault: Vault;
   readonly registry: Registry;
-  readonly containers: WorkspaceManager;
   readonly accountRooms: AccountRooms;
 }
 
@@ -75,14 +73,10 @@ export class Secrets {
     if (credential?.exposure) await restoreLoginFiles(into, this.#signInOf(credential).files);
   }
 
-  /** Takes back what `expose` gave. */
-  async withdraw({ exposure, signIn }: CredentialRow, agent: AgentRow): Promise<void> {
-    const { store, vault, containers } = this.#services;
-    if (!exposure || !signIn) return;
-    const { id, spec, removedAt } = await store.workspaces.get(agent.workspaceId);
-    if (removedAt) return;
-    const workspace = await containers.open(id, spec);
-    await removeLoginFiles({ workspace, home: await workspace.home(agent.id) }, Object.keys(vault.open(signIn).files));
+  /** The paths in an agent's home that `expose` has filled. */
+  exposedFiles(credential: CredentialRow | undefined): string[] {
+    const signIn = credential?.exposure && credential.signIn;
+    return signIn ? Object.keys(this.#services.vault.open(signIn).files) : [];
   }
 
   #signInOf(credential: CredentialRow): SignIn {

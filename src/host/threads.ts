@@ -3,16 +3,16 @@ import { unsupported } from "../port/registry.ts";
 import { applyPatch, type Page, type Patch } from "../resources/common.ts";
 import type { NewThread, ThreadPatch, ThreadQuery, ThreadRecord, ThreadSettings } from "../resources/thread.ts";
 import type { ThreadRow } from "../store/tables.ts";
-import type { EventLog } from "./event-log.ts";
 import { newId } from "./ids.ts";
 import { checkMode } from "./modes.ts";
 import { presentResource, splitLabelPatch, splitLabels } from "./resource-rows.ts";
 import { loadAgentScope, loadThreadScope, type ThreadScope, unsavedThread } from "./scope.ts";
 import { askDriver, closeThread, type SessionServices } from "./sessions.ts";
 import type { Standby } from "./standby.ts";
+import type { Wakeups } from "./wakeups.ts";
 
 export interface ThreadServices extends SessionServices {
-  readonly events: EventLog;
+  readonly wakeups: Wakeups;
   readonly standby: Standby;
 }
 
@@ -60,12 +60,12 @@ export class Threads {
 
   /** Interrupts its turn, and deletes its turns, decisions and events. */
   async delete(id: string): Promise<void> {
-    const { store, runner, events } = this.#services;
+    const { store, runner, wakeups } = this.#services;
     const scope = await loadThreadScope(store, id);
     for (const turn of await store.turns.all({ threadId: id, status: "queued" })) await runner.abandon(turn);
     await runner.stop(({ thread }) => thread.id === id);
     await store.threads.delete({ id });
-    events.recheck(id);
+    wakeups.invalidate(id);
     await closeThread(this.#services, scope);
   }
 

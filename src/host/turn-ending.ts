@@ -50,6 +50,7 @@ export async function endTurn(
   }
   events.push({ type: "agent_end", status, ...outcome });
 
+  if (turn.status === "running") await tx.usage.addTurn(turn, outcome.usage);
   const end = (await append({ threadId: thread.id, turnId }, events)).at(-1);
   await tx.turns.update(turnId, {
     status,

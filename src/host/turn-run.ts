@@ -14,6 +14,7 @@ import type { WorkspaceManager } from "../workspace/manager.ts";
 import { openWorkspace } from "./contexts.ts";
 import { DecisionFlow, type DecisionRules, type DecisionServices } from "./decision-flow.ts";
 import type { EventLog } from "./event-log.ts";
+import type { TurnObserver } from "./observers.ts";
 import type { ThreadScope } from "./scope.ts";
 import { startEvent } from "./turn-rows.ts";
 
@@ -22,6 +23,7 @@ export interface RunServices extends DecisionServices {
   readonly containers: WorkspaceManager;
   readonly timeouts: Required<Timeouts>;
   readonly outputLimit: OutputLimit;
+  readonly observers: ReadonlySet<TurnObserver>;
 }
 
 export type RunningTurn = Pick<TurnRow, "id" | "kind" | "request" | "suspension">;
@@ -33,6 +35,7 @@ export interface RunOptions {
   readonly stored?: Promise<ThreadScope | undefined>;
   /** For a turn that is taken up again after a restart. */
   readonly past?: readonly StreamEvent[];
+  readonly isInRequest?: boolean;
 }
 
 /** What a running turn has in memory: its stream, its open cards, its steers, and what may stop it. */
@@ -57,13 +60,18 @@ export class TurnRun {
   readonly #watchdog: Watchdog;
   readonly #deadline: NodeJS.Timeout | undefined;
   readonly #actors = new Set<string>();
+  readonly #observers: readonly ((event: StreamEvent) => void)[];
 
-  constructor(services: RunServices, { turn, scope, stored, past }: RunOptions) {
+  constructor(services: RunServices, { turn, scope, stored, past, isInRequest = false }: RunOptions) {
     this.#services = services;
     this.turn = turn;
     this.scope = scope;
     this.planMode = scope.thread.settings.planMode ?? false;
     const place = { threadId: scope.thread.id, turnId: turn.id };
+    const { id: agentId, runtime, config } = scope.agent;
+    const model = turn.request.model ?? scope.thread.settings.model ?? config.model;
+    const observed = { ...place, agentId, runtime, model, isInRequest };
+    this.#observers = [...services.observers].flatMap((observer) => observer(observed) ?? []);
     const ready = stored?.then((current) => {
       this.scope = current ?? scope;
       this.planMode = this.scope.thread.settings.planMode ?? false;
@@ -102,10 +110,10 @@ export class TurnRun {
   };
 
   /** Interrupts the turn, or with a `failure`, fails it. Cards go first: an agent that waits on one can't confirm. */
-  stop(failure?: DroverError): void {
+  stop(failure?: DroverError, cardsReason?: DroverError<"closed">): void {
     if (this.signal.aborted || this.isEnding) return;
     this.failure = failure;
-    this.#cards.abort();
+    this.#cards.abort(cardsReason);
     this.#stop.abort(failure);
   }
 
@@ -140,9 +148,14 @@ export class TurnRun {
     await this.stream.finish();
   }
 
+  observe(event: StreamEvent): void {
+    for (const observer of this.#observers) observer(event);
+  }
+
   #emit(event: StreamEvent): void {
     this.#watchdog.feed();
     this.stream.emit(event);
+    this.observe(event);
     this.#noteActor(event);
     if (event.type === "mode_update") this.planMode = event.planMode ?? this.planMode;
     if (event.type === "usage_update") this.#enforceBudget();

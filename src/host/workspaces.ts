@@ -21,6 +21,7 @@ export interface WorkspaceServices {
   readonly runner: Runner;
   readonly gates: Gates;
   readonly log: Logger;
+  readonly volume: string;
 }
 
 export class Workspaces {
@@ -34,7 +35,14 @@ export class Workspaces {
   /** Checks a new workspace and returns its row, unsaved. Its container starts on first use. */
   async draft(input: NewWorkspace): Promise<NewRow<WorkspaceRow>> {
     const [labels, spec] = splitLabels(input);
-    return { id: newId("wsp"), ...labels, spec: await this.#services.containers.resolve(spec) };
+    const { containers, volume } = this.#services;
+    const resolved = await containers.resolve(spec);
+    return {
+      id: newId("wsp"),
+      ...labels,
+      spec: resolved,
+      volume: resolved.backend === "kubernetes" ? undefined : volume,
+    };
   }
 
   async create(input: NewWorkspace): Promise<WorkspaceRecord> {

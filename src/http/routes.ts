@@ -8,7 +8,7 @@ import {
   type OperationName,
   operations,
 } from "../api/operations/index.ts";
-import { routeOf } from "../api/routes.ts";
+import { hasJsonBody, routeOf } from "../api/routes.ts";
 import type { Host } from "../host/host.ts";
 import { DroverError, messageOf } from "../port/errors.ts";
 import type { Logger } from "../port/log.ts";
@@ -16,19 +16,29 @@ import type { Token } from "../resources/token.ts";
 import type { Identify } from "./auth.ts";
 import { bodyOf, sendBytes } from "./bytes.ts";
 import { readInput } from "./input.ts";
+import type { Limits } from "./limits.ts";
 import { sendEvents } from "./sse.ts";
 
 export interface RouteServices {
   readonly host: Host;
   readonly identify: Identify;
   readonly log: Logger;
+  readonly limits: Limits;
 }
 
 /** One route for each operation. */
-export function addOperationRoutes(app: FastifyInstance, { host, identify, log }: RouteServices): void {
+export function addOperationRoutes(app: FastifyInstance, { host, identify, log, limits }: RouteServices): void {
   const tokens = new WeakMap<FastifyRequest, Token | undefined>();
   // Before the body is read, so that a stranger cannot make the service hold one.
-  app.addHook("onRequest", async (request) => void tokens.set(request, await identify(request.headers.authorization)));
+  app.addHook("onRequest", async (request, reply) => {
+    const token = await identify(request.headers.authorization);
+    limits.admit(token, reply.raw);
+    tokens.set(request, token);
+  });
+  app.addHook("preValidation", async (request, reply) => {
+    // An upload's body is left unread, for its operation to stream.
+    if (hasJsonBody(request.method)) request.body = await limits.readBody(request.raw, reply.raw);
+  });
 
   async function serveCall(name: CallName, request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
     const operation = operations[name];
@@ -69,25 +79,10 @@ export function addOperationRoutes(app: FastifyInstance, { host, identify, log }
     return reply.code(204).send();
   }
 
-  const addRoutes = (scope: FastifyInstance, names: readonly OperationName[]): void => {
-    for (const name of names) {
-      const { method, path } = routeOf(name);
-      scope.route({ method, url: path, handler: (request, reply) => serve(name, request, reply) });
-    }
-  };
-  addRoutes(
-    app,
-    OPERATION_NAMES.filter((name) => !isKind(name, "upload")),
-  );
-  void app.register(async (uploads) => {
-    // An upload's body is left unread, for its operation to stream.
-    uploads.removeAllContentTypeParsers();
-    uploads.addContentTypeParser("*", (_request, _body, done) => done(null));
-    addRoutes(
-      uploads,
-      OPERATION_NAMES.filter((name) => isKind(name, "upload")),
-    );
-  });
+  for (const name of OPERATION_NAMES) {
+    const { method, path } = routeOf(name);
+    app.route({ method, url: path, handler: (request, reply) => serve(name, request, reply) });
+  }
 }
 
 function whileConnected({ raw }: FastifyReply): AbortSignal {

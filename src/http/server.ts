@@ -1,13 +1,14 @@
+import type { AddressInfo } from "node:net";
 import fastify, { type FastifyReply } from "fastify";
 import type { Host } from "../host/host.ts";
 import { DroverError, messageOf } from "../port/errors.ts";
 import { type Logger, silentLogger } from "../port/log.ts";
 import { publicMessage } from "../port/public-message.ts";
 import { bearerIdentity } from "./auth.ts";
+import { Limits } from "./limits.ts";
+import { addOperatingRoutes } from "./operating.ts";
 import { problemOf } from "./problem.ts";
 import { addOperationRoutes } from "./routes.ts";
-
-const MAX_BODY_BYTES = 64 * 1024 * 1024;
 
 export interface ListenOptions {
   /** The operator's bearer token, which may do everything. */
@@ -16,11 +17,14 @@ export interface ListenOptions {
   readonly port?: number;
   /** Default: 127.0.0.1. */
   readonly host?: string;
+  /** For each scoped token. Default: 100. With 0 there is no limit. */
+  readonly requestsPerSecond?: number;
   readonly log?: Logger;
 }
 
 export interface HttpServer {
   readonly url: string;
+  readonly port: number;
   /** Drops every connection. Turns run on. */
   close(): Promise<void>;
 }
@@ -39,31 +43,34 @@ export async function startServer(host: Host, options: ListenOptions): Promise<H
       );
     }
     if (problem.code === "unauthorized") reply.header("www-authenticate", "Bearer");
+    if (problem.code === "limit_reached") reply.header("retry-after", "1");
     return reply.code(problem.status).type("application/problem+json").send(problem);
   };
 
   const app = fastify({
-    bodyLimit: MAX_BODY_BYTES,
     forceCloseConnections: true,
     exposeHeadRoutes: false,
     routerOptions: { ignoreTrailingSlash: true, ignoreDuplicateSlashes: true },
     frameworkErrors: (error, _request, reply) => void refuse(error, reply),
   });
-  // A body is JSON whatever it is labelled: `curl -d` calls it a form. With no cookies, that opens no cross-site request.
+  // Each route reads its own body, whatever it is labelled: `curl -d` calls JSON a form. With no cookies, that is safe.
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
+  app.addContentTypeParser("*", (_request, _body, done) => done(null));
   app.setErrorHandler((error, _request, reply) => refuse(error, reply));
   app.setNotFoundHandler(({ method, url }, reply) =>
     refuse(new DroverError("not_found", `There is no route ${method} ${url.split("?")[0]}. See /openapi.json.`), reply),
   );
 
   let document: object | undefined;
-  app.get("/healthz", async () => ({ status: "ok" }));
+  addOperatingRoutes(app, { host, identify });
   app.get("/openapi.json", async () => (document ??= (await import("./openapi.ts")).openApiDocument()));
-  await app.register(async (api) => addOperationRoutes(api, { host, identify, log }));
+  await app.register(async (api) =>
+    addOperationRoutes(api, { host, identify, log, limits: new Limits(options.requestsPerSecond) }),
+  );
 
   try {
-    return { url: await app.listen({ port, host: address }), close: () => app.close() };
+    const url = await app.listen({ port, host: address });
+    return { url, port: (app.server.address() as AddressInfo).port, close: () => app.close() };
   } catch (cause) {
     throw new DroverError("invalid_config", `Cannot listen on ${address}, port ${port}: ${messageOf(cause)}.`, {
       cause,

@@ -14,8 +14,7 @@ export async function sendEvents(
   batches: AsyncIterable<unknown[]>,
   signal: AbortSignal,
 ): Promise<void> {
-  response.writeHead(200, {
-    "content-type": "text/event-stream; charset=utf-8",
+  response.setHeader("content-type", "text/event-stream; charset=utf-8").writeHead(200, {
     "cache-control": "no-cache, no-transform",
     "x-accel-buffering": "no",
   });

@@ -100,6 +100,12 @@ export class Failure extends DroverError<FailureKind> {
   }
 }
 
+/** The error that `toJSON` stood for. */
+export function errorFrom({ code, message, details }: ErrorInfo): DroverError {
+  const kind = FailureKind.safeParse(code).data;
+  return kind ? new Failure(kind, message, { details }) : new DroverError(code, message, { details });
+}
+
 export function hasCode<Code extends ErrorCode>(error: unknown, code: Code): error is DroverError<Code> {
   return error instanceof DroverError && error.code === code;
 }

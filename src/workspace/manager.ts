@@ -7,7 +7,7 @@ import { type BackendOptions, createBackends, defaultBackends } from "./backends
 import { removeTree, storageDir } from "./backends/storage.ts";
 import type { Installer } from "./installer.ts";
 import { resolvePaths } from "./resolve-spec.ts";
-import { RunningWorkspace } from "./running.ts";
+import { type Heartbeat, RunningWorkspace } from "./running.ts";
 import type { BackendName, WorkspaceSpec } from "./spec.ts";
 
 export type { RunningWorkspace };
@@ -22,6 +22,7 @@ export interface WorkspaceManagerOptions extends BackendOptions {
   readonly allowUnisolated?: boolean;
   /** How long a workspace with no hold and no process keeps running. */
   readonly idleMs?: number;
+  readonly heartbeat?: Heartbeat;
 }
 
 /** Starts, reuses and stops this service's workspaces. */
@@ -94,12 +95,21 @@ export class WorkspaceManager {
   async #start(id: string, spec: WorkspaceSpec): Promise<RunningWorkspace> {
     if (this.#closed) throw new DroverError("closed", "Drover has been closed.");
     await this.#running.get(id)?.stop();
-    const { dataDir, installer, log, idleMs = DEFAULT_IDLE_MS } = this.#options;
+    const { dataDir, installer, log, heartbeat, idleMs = DEFAULT_IDLE_MS } = this.#options;
     const backend = this.#backends[spec.backend ?? (await this.#chooseBackend(spec))];
     const { cacheDir, installsDir } = installer;
     const container = await backend.start({ id, spec, dataDir, cacheDir, installsDir });
     const { isolated } = backend;
-    const workspace = await RunningWorkspace.connect({ id, spec, isolated, container, installer, log, idleMs });
+    const workspace = await RunningWorkspace.connect({
+      id,
+      spec,
+      isolated,
+      container,
+      installer,
+      log,
+      idleMs,
+      heartbeat,
+    });
     this.#running.set(id, workspace);
     void workspace.ended.then((reason) => {
       log.debug({ workspaceId: id, reason: reason.message }, "workspace ended");

@@ -35,6 +35,13 @@ interface Parts {
   readonly installer: Installer;
   readonly log: Logger;
   readonly idleMs: number;
+  readonly heartbeat?: Heartbeat;
+}
+
+/** Makes a workspace end by itself when its service has been silent, say frozen, for `silenceMs`. */
+export interface Heartbeat {
+  readonly beatMs: number;
+  readonly silenceMs: number;
 }
 
 /** One life of a workspace, from its start to its end. A restart makes a new one, with new URLs. */
@@ -71,6 +78,7 @@ export class RunningWorkspace implements Workspace {
         link.call("makeDirectory", { path: posix.join(container.paths.homes, DEFAULT_HOME) }),
       ]);
       const [{ port }] = await withDeadline(greeting, START_DEADLINE_MS, late);
+      if (parts.heartbeat) await keepAlive(link, parts.heartbeat);
       return new RunningWorkspace(parts, link, port);
     } catch (error) {
       container.stop(late());
@@ -194,4 +202,12 @@ export class RunningWorkspace implements Workspace {
   #notify(notice: Notice): void {
     for (const listener of this.#listeners) listener(notice);
   }
+}
+
+async function keepAlive(link: Link, { beatMs, silenceMs }: Heartbeat): Promise<void> {
+  const beat = (): Promise<null> => link.call("stayFor", { ms: silenceMs });
+  // A beat that fails means that the workspace has ended, which is reported elsewhere.
+  const timer = setInterval(() => beat().catch(() => {}), beatMs);
+  void link.closed.then(() => clearInterval(timer));
+  await beat();
 }

@@ -24,6 +24,7 @@ const INPUTS = {
   createCredential: { apiKey: "x" },
   createAgent: { runtime: "puppet" },
   createToken: { owner: "x" },
+  createWebhook: { url: "http://127.0.0.1/" },
 };
 
 /** Theirs is the show's agent, with one of everything. Ours is another owner's. */

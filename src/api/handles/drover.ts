@@ -37,6 +37,12 @@ export interface Drover extends Transport {
   createToken(input: Input<"createToken">): Promise<Output<"createToken">>;
   revokeToken(id: string): Promise<void>;
 
+  /** The events of all threads, without end. Keep an entry's `id`, and give it as `after` to go on from there. */
+  events(query?: Input<"followEvents">, request?: RequestOptions): AsyncIterable<Output<"followEvents">>;
+  usage(query?: Input<"getUsage">): Promise<Output<"getUsage">["items"]>;
+  createWebhook(input: Input<"createWebhook">, request?: RequestOptions): Promise<Output<"createWebhook">>;
+  deleteWebhook(id: string): Promise<void>;
+
   listRuntimes(): Promise<RuntimeRecord[]>;
 
   /** Embedded: interrupts running turns, and resolves when every process is gone. Remote: only ends open requests. */
@@ -79,6 +85,11 @@ export function droverHandle(transport: Transport): Drover {
 
     createToken: (input) => call("createToken", input),
     revokeToken: (id) => call("deleteToken", { id }),
+
+    events: (query = {}, request) => transport.feed("followEvents", query, request),
+    usage: async (query = {}) => (await call("getUsage", query)).items,
+    createWebhook: (input, request) => call("createWebhook", input, request),
+    deleteWebhook: (id) => call("deleteWebhook", { id }),
 
     listRuntimes: async () => (await call("listRuntimes", {})).items,
   };

@@ -37,6 +37,19 @@ export const agentOperations = {
     output: z.void(),
     run: (host, { id }) => host.agents.delete(id),
   }),
+  restartAgent: call({
+    summary: "End an agent's processes, which fails its running turns. The next turn starts new ones",
+    status: 204,
+    input: ById.extend({
+      homeFiles: z
+        .array(z.string().regex(/^(?!(.*\/)?\.\.?(\/|$))[^/\0][^\0]*$/, "must be a path within the home"))
+        .max(100)
+        .default([])
+        .describe("Files to delete from its home."),
+    }),
+    output: z.void(),
+    run: (host, { id, homeFiles }) => host.agents.restart(id, homeFiles),
+  }),
   listModels: call({
     summary: "The models and efforts that an agent can run on",
     input: ById,

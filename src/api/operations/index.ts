@@ -5,9 +5,11 @@ import { agentOperations } from "./agents.ts";
 import { credentialOperations } from "./credentials.ts";
 import { decisionOperations } from "./decisions.ts";
 import { runtimeOperations } from "./runtimes.ts";
+import { serviceOperations } from "./service.ts";
 import { threadOperations } from "./threads.ts";
 import { tokenOperations } from "./tokens.ts";
 import { turnOperations } from "./turns.ts";
+import { webhookOperations } from "./webhooks.ts";
 import { workspaceFileOperations } from "./workspace-files.ts";
 import { workspaceOperations } from "./workspaces.ts";
 
@@ -21,6 +23,8 @@ export const operations = {
   ...turnOperations,
   ...decisionOperations,
   ...tokenOperations,
+  ...serviceOperations,
+  ...webhookOperations,
   ...runtimeOperations,
 } satisfies Record<keyof typeof ROUTES, Operation>;
 

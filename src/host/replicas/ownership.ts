@@ -1,6 +1,7 @@
 import { DroverError, Failure } from "../../port/errors.ts";
 import type { Leased, Leases } from "../../store/shared.ts";
 import { Gates } from "../gates.ts";
+import { handOver, isHandOver } from "./ask-peer.ts";
 import type { Peer, Presence } from "./presence.ts";
 
 /** A lease outlasts its last use by this long, so that a conversation's pauses cost nothing. */
@@ -23,9 +24,13 @@ export interface OwnershipOptions {
   readonly volume: string;
 }
 
-export type Place = ({ readonly peer?: undefined } & Disposable) | ({ readonly peer: Peer } & Disposable);
+export interface Place extends Disposable {
+  /** Absent: here. */
+  readonly peer?: Peer;
+}
 
 interface Held {
+  readonly leased: Leased;
   users: number;
   usedAt: number;
 }
@@ -34,6 +39,7 @@ interface Held {
 export class Ownership {
   readonly #options: OwnershipOptions;
   readonly #held = new Map<string, Held>();
+  readonly #unsettled = new Map<string, Leased>();
   readonly #changes = new Gates();
   #isDraining = false;
 
@@ -44,9 +50,7 @@ export class Ownership {
   /** Says who must do the work, and takes the lease if it is free. A lease of ours stays until this is disposed. */
   async place(leased: Leased): Promise<Place> {
     if (!this.#options.presence.isCurrent) throw new DroverError("closed", "This replica has lost its lease.");
-    return (
-      this.#use(leased.id) ?? this.#changes.hold(leased.id, async () => this.#use(leased.id) ?? this.#find(leased))
-    );
+    return this.#use(leased.id) ?? this.#change(leased, async () => this.#use(leased.id) ?? this.#find(leased));
   }
 
   /** From now on it takes nothing, and lets each lease go as soon as its work is done. */
@@ -57,9 +61,12 @@ export class Ownership {
   async adoptOrphans(): Promise<void> {
     const { leases, volume } = this.#options;
     while (!this.#isDraining) {
-      const orphans = await leases.orphans(volume);
+      const orphans = [...(await leases.orphans(volume)), ...this.#unsettled.values()];
       if (orphans.length === 0) return;
-      for (const orphan of orphans) await this.#changes.hold(orphan.id, () => this.#take(orphan));
+      for (const orphan of orphans) {
+        this.#unsettled.delete(orphan.id);
+        await this.#change(orphan, () => this.#take(orphan));
+      }
     }
   }
 
@@ -67,7 +74,7 @@ export class Ownership {
     const idle = [...this.#held].filter(([id, held]) => this.#isIdle(id, held));
     // Dropped before anything is awaited, so that a request which comes now waits for the release.
     for (const [id] of idle) this.#held.delete(id);
-    await Promise.all(idle.map(([id]) => this.#changes.hold(id, () => this.#release(id))));
+    await Promise.all(idle.map(([, { leased }]) => this.#change(leased, () => this.#release(leased))));
   }
 
   #isIdle(id: string, { users, usedAt }: Held): boolean {
@@ -98,28 +105,31 @@ export class Ownership {
     const able = presence.peers.filter(({ volume, isDraining }) => !isDraining && volume === (leased.volume ?? volume));
     peer = holder ? known(holder) : able[Math.floor(Math.random() * able.length)];
     if (peer) return elsewhere(peer);
-    if (holder || this.#hasFiles(leased)) throw new DroverError("closed", "The workspace is being handed over.");
+    if (holder || this.#hasFiles(leased)) throw handOver();
     throw new Failure(
       "workspace_unavailable",
       "No running replica has the data directory with this workspace's files.",
     );
   }
 
+  /** A change that fails halfway may leave the lease ours and untended, so it is taken up again at the next beat. */
+  #change<Result>(leased: Leased, change: () => Promise<Result>): Promise<Result> {
+    return this.#changes.hold(leased.id, change).catch((error: unknown) => {
+      if (!(error instanceof Failure || isHandOver(error))) this.#unsettled.set(leased.id, leased);
+      throw error;
+    });
+  }
+
   async #take(leased: Leased): Promise<void> {
     const { leases, duties } = this.#options;
     if (this.#held.has(leased.id) || !(await leases.take(leased.id))) return;
     const hasFiles = this.#hasFiles(leased);
-    try {
-      await duties.takeUp(leased.id, { hasFiles });
-    } catch (error) {
-      await leases.release(leased.id, "work");
-      throw error;
-    }
-    if (hasFiles) this.#held.set(leased.id, { users: 0, usedAt: Date.now() });
-    else await this.#release(leased.id);
+    await duties.takeUp(leased.id, { hasFiles });
+    if (hasFiles) this.#held.set(leased.id, { leased, users: 0, usedAt: Date.now() });
+    else await this.#release(leased);
   }
 
-  async #release(id: string): Promise<void> {
+  async #release({ id }: Leased): Promise<void> {
     const { leases, duties } = this.#options;
     await leases.release(id, await duties.layDown(id));
   }

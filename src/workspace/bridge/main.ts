@@ -16,10 +16,17 @@ import { SESSION_OPTIONS, SESSION_WINDOW } from "./protocol.ts";
 
 type Handlers = { [Name in CallName]: (request: CallRequest<Name>) => Promise<CallReply<Name>> };
 
+let lapse: NodeJS.Timeout | undefined;
+
 const handlers: Handlers = {
   ...files,
   ...processes,
   memoryKills: ({ after }) => nextMemoryKill(options.memoryEvents, after),
+  async stayFor({ ms }): Promise<null> {
+    clearTimeout(lapse);
+    lapse = setTimeout(quit, ms);
+    return null;
+  },
   hello: async () => ({ port: await listen() }),
 };
 

@@ -10,6 +10,8 @@ import type { FileEntry } from "../../port/workspace.ts";
 
 export interface Calls {
   hello(request: null): { port: number };
+  /** The bridge ends, with all that it runs, unless it is told so again within `ms`. */
+  stayFor(request: { ms: number }): null;
   spawn(request: SpawnRequest): { pid: number };
   wait(request: { tag: string }): { code?: number; signal?: string; outOfMemory?: boolean };
   memoryKills(request: { after: number }): number;

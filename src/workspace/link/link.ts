@@ -21,6 +21,7 @@ const Envelope = z.object({
 const FileKind = z.enum(["file", "directory", "link", "other"]);
 const REPLIES: { [Name in CallName]: z.ZodType<CallReply<Name>> } = {
   hello: z.object({ port: z.int() }),
+  stayFor: z.null(),
   spawn: z.object({ pid: z.int() }),
   wait: z.object({
     code: z.int().optional(),
