@@ -48,7 +48,7 @@ const CONTESTANTS = {
 
 for (const contestant of Object.values(CONTESTANTS)) await sample(contestant, 10);
 const rows = [];
-for (const rounds of flags.rounds.split(",").map(Number)) rows.push(await measure(rounds));
+for (const rounds of flags.rounds.split(",").map(Number)) rows.push(...(await measure(rounds)));
 
 if (flags.json) console.log(JSON.stringify({ unit: "microseconds per round", rows }));
 else {
@@ -56,7 +56,7 @@ else {
   console.table(rows);
 }
 
-/** The contestants take turns, and a different one goes first each time. */
+/** The contestants take turns, and a different one goes first each time. CPU time holds on a busy machine too. */
 async function measure(rounds) {
   const names = Object.keys(CONTESTANTS);
   const times = Object.fromEntries(names.map((name) => [name, []]));
@@ -64,21 +64,30 @@ async function measure(rounds) {
     for (const name of names) times[name].push(await sample(CONTESTANTS[name], rounds));
     names.push(names.shift());
   }
-  const row = Object.fromEntries(Object.entries(times).map(([name, all]) => [name, Math.round(median(all))]));
+  return ["wall", "cpu"].map((clock) => ({ rounds, clock, ...compare(times, clock) }));
+}
+
+function compare(times, clock) {
+  const medians = Object.entries(times).map(([name, all]) => [
+    name,
+    Math.round(median(all.map((time) => time[clock]))),
+  ]);
+  const row = Object.fromEntries(medians);
   const ratio = (left, right) => Number((left / right).toFixed(3));
-  return { rounds, ...row, runRatio: ratio(row.run, row.generateText), streamRatio: ratio(row.stream, row.streamText) };
+  return { ...row, runRatio: ratio(row.run, row.generateText), streamRatio: ratio(row.stream, row.streamText) };
 }
 
 async function sample(contestant, rounds) {
   const runs = Math.ceil(ROUNDS_PER_SAMPLE / rounds);
   toolRuns = 0;
-  const start = performance.now();
+  const [start, cpuStart] = [performance.now(), process.cpuUsage()];
   for (let run = 0; run < runs; run += 1) {
     if ((await contestant(scriptedModel(rounds), rounds)) !== "Done.") throw new Error("A run ended early.");
   }
-  const elapsed = performance.now() - start;
+  const elapsed = (performance.now() - start) * 1000;
+  const { user, system } = process.cpuUsage(cpuStart);
   if (toolRuns !== runs * (rounds - 1)) throw new Error("A tool call was skipped.");
-  return (elapsed * 1000) / (runs * rounds);
+  return { wall: elapsed / (runs * rounds), cpu: (user + system) / (runs * rounds) };
 }
 
 /** Calls the tool in every round but the last. It does not read the request, so all the time is the loop's. */

@@ -32,3 +32,9 @@ export function parseJson(json: string, code: KernelErrorCode): unknown {
     throw new KernelError(code, "The text is not JSON.", { cause });
   }
 }
+
+export function assertVersion(record: unknown, expected: number, code: KernelErrorCode): void {
+  const { version } = Object(record);
+  if (version !== expected)
+    throw new KernelError(code, `Expected version ${expected}, got ${JSON.stringify(version)}.`);
+}

@@ -1,27 +1,43 @@
-import { describeError, KERNEL_ERROR_CODES, KernelError, type KernelErrorCode, parseJson } from "./errors.ts";
+import {
+  assertVersion,
+  describeError,
+  KERNEL_ERROR_CODES,
+  KernelError,
+  type KernelErrorCode,
+  parseJson,
+} from "./errors.ts";
 import { type KernelEvent, STATES } from "./events.ts";
-import { TOOL_STATUSES } from "./messages.ts";
 import { VERDICTS } from "./ports.ts";
+import * as shape from "./shape.ts";
+import { snapshotShape } from "./snapshot.ts";
 import { PORT_ORDER } from "./wiring.ts";
 
 const VERSION = 1;
 
-const TYPES = Object.keys({
-  state: true,
-  delta: true,
-  retry: true,
-  usage: true,
-  text: true,
-  tool_call: true,
-  ruling: true,
-  tool_result: true,
-  port_replaced: true,
-  limits_changed: true,
-  done: true,
-  error: true,
-  waiting: true,
-  paused: true,
-} satisfies Record<KernelEvent["type"], true>);
+const { fields, listOf, oneOf, optional, text, toolCall } = shape;
+const wait = shape.variants("kind", {
+  approval: fields({ id: text, question: text, call: toolCall }),
+  question: fields({ id: text, question: text, call: toolCall }),
+  text: fields({ id: text, question: text, draft: text }),
+});
+
+const ENVELOPE = fields({ agentId: text, dropped: optional(listOf(text)), error: optional(fields({ message: text })) });
+const PAYLOAD = shape.variants("type", {
+  state: fields({ state: oneOf(STATES), round: shape.count }),
+  delta: fields({ kind: oneOf(["text", "reasoning"]), text }),
+  retry: fields({ attempt: shape.count }),
+  usage: fields({ usage: fields({ inputTokens: shape.number, outputTokens: shape.number }) }),
+  text: fields({ text }),
+  tool_call: fields({ call: toolCall }),
+  ruling: fields({ verdict: oneOf(VERDICTS), by: oneOf(["sandbox", "reply"]), call: optional(toolCall) }),
+  tool_result: fields({ result: shape.toolMessage }),
+  port_replaced: fields({ port: oneOf(PORT_ORDER) }),
+  limits_changed: fields({ before: fields({}), after: fields({}) }),
+  done: fields({ text }),
+  error: fields({}),
+  waiting: fields({ waits: listOf(wait), snapshot: snapshotShape }),
+  paused: fields({ snapshot: snapshotShape }),
+} satisfies Record<KernelEvent["type"], shape.Shape>);
 
 interface WrittenError {
   readonly message: string;
@@ -30,35 +46,33 @@ interface WrittenError {
 
 /** One line of JSON. What JSON cannot carry is left out, and its path is listed in `dropped`. */
 export function encodeEvent(event: KernelEvent): string {
-  assertNames(event);
   const dropped = new Set(event.dropped);
-  const fields = Object.entries(event).map(([key, value]) => [
+  const entries = Object.entries(event).map(([key, value]) => [
     key,
     key === "error" && value !== undefined ? writeError(value, dropped) : toJson(value, key, [], dropped),
   ]);
-  const losses = dropped.size > 0 && { dropped: [...dropped] };
-  return JSON.stringify({ version: VERSION, ...Object.fromEntries(fields), ...losses });
+  const record = {
+    version: VERSION,
+    ...Object.fromEntries(entries),
+    ...(dropped.size > 0 && { dropped: [...dropped] }),
+  };
+  assertRecord(record);
+  return JSON.stringify(record);
 }
 
 /** The kernel's own errors come back as `KernelError`, with their codes. */
 export function decodeEvent(line: string): KernelEvent {
-  const { version, ...record } = Object(parseJson(line, "invalid_record"));
-  if (version !== VERSION)
-    throw new KernelError("invalid_record", `Expected a record of version ${VERSION}, got ${version}.`);
-  assertNames(record);
-  return record.error ? { ...record, error: readError(record.error) } : record;
+  const record = Object(parseJson(line, "invalid_record"));
+  assertVersion(record, VERSION, "invalid_record");
+  assertRecord(record);
+  const { version: _, ...event } = record;
+  return event.error ? { ...event, error: readError(event.error) } : event;
 }
 
-function assertNames(event: KernelEvent): void {
-  const expect = (field: string, value: unknown, names: readonly unknown[]): void => {
-    if (!names.includes(value)) throw new KernelError("invalid_record", `There is no ${field} named "${value}".`);
-  };
-  expect("event", event.type, TYPES);
-  if (typeof event.agentId !== "string") throw new KernelError("invalid_record", "The event names no agent.");
-  if (event.type === "state") expect("state", event.state, STATES);
-  if (event.type === "ruling") expect("verdict", event.verdict, VERDICTS);
-  if (event.type === "tool_result") expect("status", event.result?.status, TOOL_STATUSES);
-  if (event.type === "port_replaced") expect("port", event.port, PORT_ORDER);
+/** A field may be missing if `dropped` says so. */
+function assertRecord(record: Pick<KernelEvent, "dropped">): void {
+  const fault = ENVELOPE(record, "")[0] ?? PAYLOAD(record, "").find((path) => !record.dropped?.includes(path));
+  if (fault) throw new KernelError("invalid_record", `The event has no valid ${fault}.`);
 }
 
 function writeError(error: unknown, dropped: Set<string>): WrittenError {

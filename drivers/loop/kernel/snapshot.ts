@@ -1,6 +1,7 @@
-import { KernelError, parseJson } from "./errors.ts";
+import { assertVersion, KernelError, parseJson } from "./errors.ts";
 import type { Message, ToolCall, ToolMessage } from "./messages.ts";
 import type { Thought } from "./ports.ts";
+import * as shape from "./shape.ts";
 
 export const SNAPSHOT_VERSION = 1;
 
@@ -65,22 +66,39 @@ export function parseSnapshot(json: string): Snapshot {
 }
 
 export function assertSnapshot(value: unknown): asserts value is Snapshot {
-  const { version, round, context, messages, slots, draft }: Partial<Snapshot> = value ?? {};
-  if (version !== SNAPSHOT_VERSION)
-    throw new KernelError("invalid_snapshot", `Expected a snapshot of version ${SNAPSHOT_VERSION}, got ${version}.`);
-  const whole =
-    Number.isInteger(round) &&
-    Array.isArray(context) &&
-    Array.isArray(messages) &&
-    Array.isArray(slots) &&
-    slots.every(isSlot) &&
-    (!draft || typeof draft.thought?.text === "string");
-  if (!whole) throw new KernelError("invalid_snapshot", "The snapshot is damaged.");
+  assertVersion(value, SNAPSHOT_VERSION, "invalid_snapshot");
+  const [fault] = snapshotShape(value, "");
+  if (fault) throw new KernelError("invalid_snapshot", `The snapshot is damaged at ${fault}.`);
 }
 
-function isSlot(slot: Slot | null): boolean {
-  if (typeof slot?.call?.id !== "string") return false;
-  if (slot.stage === "settled") return typeof slot.result?.text === "string";
-  if (slot.stage === "approval" || slot.stage === "question") return typeof slot.question === "string";
-  return slot.stage === "new" || slot.stage === "cleared";
-}
+const calls = shape.listOf(shape.toolCall);
+const image = shape.fields({ mimeType: shape.text, base64: shape.text });
+const message = shape.variants("role", {
+  user: shape.fields({ text: shape.text, images: shape.optional(shape.listOf(image)) }),
+  assistant: shape.fields({ text: shape.text, calls }),
+  tool: shape.toolMessage,
+});
+
+/** A slot's stage is also told by which of these fields it has. */
+const absent = shape.oneOf([undefined]);
+const slotWith = (own: Record<string, shape.Shape> = {}): shape.Shape =>
+  shape.fields({ call: shape.toolCall, question: absent, result: absent, ...own });
+const slot = shape.variants("stage", {
+  new: slotWith(),
+  cleared: slotWith(),
+  approval: slotWith({ question: shape.text }),
+  question: slotWith({ question: shape.text }),
+  settled: slotWith({ result: shape.toolMessage }),
+});
+
+const thought = shape.fields({ text: shape.text, calls: shape.optional(calls) });
+
+export const snapshotShape: shape.Shape = shape.fields({
+  agentId: shape.text,
+  round: shape.count,
+  context: shape.listOf(shape.text),
+  messages: shape.listOf(message),
+  reflection: shape.optional(shape.text),
+  slots: shape.listOf(slot),
+  draft: shape.optional(shape.fields({ thought, question: shape.text })),
+});

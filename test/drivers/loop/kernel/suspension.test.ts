@@ -149,15 +149,18 @@ describe("the journal", () => {
     });
 
     const input = { kept: [1], big: 1n, run() {}, at: new Date() };
-    const { call, dropped } = roundTrip({ type: "tool_call", call: { input: Object.assign(input, { self: input }) } });
+    const { call, dropped } = roundTrip({
+      type: "tool_call",
+      call: { id: "1", name: "a", input: Object.assign(input, { self: input }) },
+    });
     expect(call.input).toEqual({ kept: [1] });
     expect(dropped).toEqual(["big", "run", "at", "self"].map((key) => `call.input.${key}`));
   });
 
   test("refuses a name or a version that it does not know", () => {
-    expect(() => roundTrip({ type: "dream" })).toThrow('no event named "dream"');
-    expect(() => roundTrip({ type: "ruling", verdict: "maybe" })).toThrow('no verdict named "maybe"');
-    expect(() => decodeEvent('{"version":1,"agentId":"a","type":"state","state":"x"}')).toThrow("no state");
+    expect(() => roundTrip({ type: "dream" })).toThrow("no valid type");
+    expect(() => roundTrip({ type: "ruling", verdict: "maybe" })).toThrow("no valid verdict");
+    expect(() => decodeEvent('{"version":1,"agentId":"a","type":"state","state":"x"}')).toThrow("no valid state");
     expect(() => decodeEvent('{"version":2}')).toThrow("version 1, got 2");
   });
 });
