@@ -2,3 +2,4 @@ export { Budget, checkBudget } from "./budget.ts";
 export { grantKey } from "./grant-key.ts";
 export { compileOutputSchema, type OutputContract } from "./output-schema.ts";
 export { ApprovalPolicy, ApprovalRule, type Ruling, ruleOn, Verdict } from "./rules.ts";
+export { readScript } from "./shell-reader.ts";

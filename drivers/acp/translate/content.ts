@@ -1,3 +1,4 @@
+import { readScript } from "agent-drover/driver";
 import type { ContentBlock, ToolCall, ToolContent } from "../wire.ts";
 
 /** A block as text. Media is named, not carried. */
@@ -34,9 +35,22 @@ export function fields(raw: unknown, names: readonly string[]): unknown[] {
 
 /** A program and its arguments as a person would type them. A shell's `-c` script stands for itself. */
 export function commandLine(words: readonly string[]): string {
-  const [program = "", flag = "", script] = words;
-  if (words.length === 1) return program;
+  const [program = ""] = words;
+  if (words.length === 1) return scriptIn(literalWords(program)) ?? program;
+  return (
+    scriptIn(words) ??
+    words.map((word) => (/^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ")
+  );
+}
+
+function scriptIn([program = "", flag = "", script, ...rest]: readonly string[]): string | undefined {
   const isShell = /^(\/usr)?(\/bin\/)?(ba|z|da)?sh$/.test(program) && /^-l?c$/.test(flag);
-  if (isShell && script !== undefined && words.length === 3) return script;
-  return words.map((word) => (/^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+  return isShell && rest.length === 0 ? script : undefined;
+}
+
+/** None, unless the line is one command in which the shell will expand nothing. */
+function literalWords(line: string): string[] {
+  const [command, another] = readScript(line);
+  const plain = !another && command?.plain && command.words.every(({ literal }) => literal);
+  return plain ? command.words.map(({ text }) => text) : [];
 }

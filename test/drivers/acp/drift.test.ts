@@ -19,6 +19,7 @@ test.each([
   ["WriteTextFileRequest", wire.WriteFileRequest],
   ["CreateTerminalRequest", wire.CreateTerminalRequest],
   ["TerminalOutputRequest", wire.TerminalRequest],
+  ["AuthStatusResponse", wire.AuthStatus],
 ])("each field that we read is one of ACP's %s", (name, ours) => {
   expect(fieldsOf(schema.$defs[name])).toEqual(expect.arrayContaining(Object.keys(ours.shape)));
 });

@@ -1,11 +1,12 @@
 // An ACP agent for the parts of the protocol that neither OpenCode nor Gemini CLI uses. Each prompt is the source of
 // the function that plays its turn. All that the client sends is kept in the project's wire.ndjson.
 import { randomUUID } from "node:crypto";
-import { appendFileSync, existsSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, rmSync, writeFileSync } from "node:fs";
 import { Readable, Writable } from "node:stream";
 import { agent, ndJsonStream, RequestError } from "@agentclientprotocol/sdk/unstable";
 
 const offers = JSON.parse(process.env.OFFERS ?? "{}");
+const LOGIN = `${process.env.HOME}/login`;
 const sessions = new Map();
 const stored = (id) => `${process.env.HOME}/${id}.session`;
 const select = (id, category, currentValue, values) => {
@@ -60,16 +61,35 @@ async function prompt({ params: { sessionId, prompt: blocks }, client }) {
   return { stopReason: "end_turn", ...reply };
 }
 
-let authenticated = !process.env.NEEDS_AUTH;
+/** By `link` it signs in at once. By `print` it waits for ever, as for a person who never comes. */
+async function signIn({ params, client }) {
+  const url = "https://vendor.example/device";
+  if (params.methodId === "print") await new Promise(() => console.error(`Open ${url} and enter WXYZ-1234`));
+  const card = { mode: "url", url, elicitationId: "login", message: "Enter ABCD-5678", requestId: 1 };
+  await client.request("elicitation/create", card);
+  writeFileSync(LOGIN, "made-up-token");
+}
+
+let authenticated = !process.env.NEEDS_AUTH || existsSync(LOGIN);
 process.stdin.on("data", (bytes) => appendFileSync("wire.ndjson", bytes));
 agent({ name: "stand-in" })
   .onRequest("initialize", () => ({
     protocolVersion: 1,
     agentCapabilities: offers,
-    authMethods: [{ id: "key", name: "Key" }],
+    authMethods: ["key", "link", "print"].map((id) => ({ id, name: id })),
   }))
-  .onRequest("authenticate", () => {
+  .onRequest("authenticate", async (call) => {
+    if (call.params.methodId !== "key") await signIn(call);
     authenticated = true;
+    return {};
+  })
+  .onRequest("auth/status", () =>
+    existsSync(LOGIN)
+      ? { state: "authenticated", accounts: [{ label: "user", email: "user@example.com", active: true }] }
+      : { state: "unauthenticated" },
+  )
+  .onRequest("logout", () => {
+    rmSync(LOGIN);
     return {};
   })
   .onRequest("session/new", ({ params, client }) => {

@@ -53,6 +53,14 @@ describe("tool kinds", () => {
     expect(view(call).hidden).toBe(hidden);
   });
 
+  test.each([
+    ["/bin/bash -lc 'echo one; echo two'", "echo one; echo two"],
+    ["bash -c 'ls'; rm -rf x", undefined],
+    ['bash -c "ls $(rm x)"', undefined],
+    ["bash -c 'ls' > file", undefined],
+    ["BASH_ENV=x bash -c 'ls'", undefined],
+  ])("the line %s stands for %s", (line, script) => expect(commandLine([line])).toBe(script ?? line));
+
   test("only a shell's whole script stands for itself", () => {
     expect(commandLine(["/bin/bash", "-lc", "ls | wc"])).toBe("ls | wc");
     expect(commandLine(["./sh", "-c", "ls"])).toBe("./sh -c ls");
