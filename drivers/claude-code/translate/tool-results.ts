@@ -40,7 +40,7 @@ export function toolOutcome(call: ToolCall, block: ToolResult, frame: UserFrame)
       return completed(FileRead.safeParse(detail).data?.file ?? { content });
     case "write":
     case "edit":
-      return completed(changesOf(Target.parse(call.input).path, detail));
+      return completed(changesOf(Target.safeParse(call.input).data?.path, detail));
     case "agent": {
       const report = Report.safeParse(detail).data;
       return completed({ content: report ? joinTexts(report.content) : content });
@@ -74,7 +74,8 @@ function commandOutcome(stdout: string, exitCode: number, stderr?: string): Tool
   return { status: exitCode === 0 ? "completed" : "failed", result };
 }
 
-function changesOf(path: string, detail: unknown): CanonicalTools["edit"]["result"] | undefined {
+function changesOf(path: string | undefined, detail: unknown): CanonicalTools["edit"]["result"] | undefined {
+  if (path === undefined) return undefined;
   const created = Created.safeParse(detail).data;
   if (created) return { changes: [fileChange({ path, newText: created.content })] };
   const patched = Patched.safeParse(detail).data;
