@@ -1,4 +1,4 @@
-import { Failure, type Goal, type GoalProvider } from "agent-drover/driver";
+import { Failure, type Goal, type GoalProvider, type TurnInput, type TurnResult } from "agent-drover/driver";
 import { historyMessage } from "./input.ts";
 import type { Session } from "./session.ts";
 import { findSession, inspectSession } from "./sessions.ts";
@@ -21,6 +21,17 @@ export const goals: GoalProvider<CodexSettings> = {
     });
   },
 };
+
+/** The command's way to `control`. Nobody means "pause" or "clear" as an objective. */
+export async function endGoal(
+  { thread, signal, emit }: TurnInput<CodexSettings>,
+  action: "pause" | "clear",
+): Promise<TurnResult> {
+  const goal = await goals.read(thread);
+  await goals.control(thread, action, signal);
+  emit({ type: "goal_update", goal: (action === "pause" && goal) || null });
+  return { stopReason: "end_turn" };
+}
 
 /** Sets the goal, or takes up a paused one. Codex then starts native turns by itself, with the thread's last settings. */
 export async function pursueGoal(session: Session, args = "", context?: string): Promise<void> {

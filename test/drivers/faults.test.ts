@@ -1,10 +1,13 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { builtinDrivers } from "../../src/builtin-drivers.ts";
+import { silentLogger } from "../../src/port/log.ts";
 import { liveText } from "../../src/testing/conformance/grammar.ts";
 import { gate } from "../../src/testing/conformance/play.ts";
 import { ToolGateway } from "../../src/tools/gateway.ts";
 import { useStage } from "../support/stage.ts";
 import { wiretap } from "../support/wiretap.ts";
 
+const log = { ...silentLogger };
 const NOISE = ["Welcome!", "\u001b[33mwarning\u001b[0m", "null", "7", '{"id":1,"level":"info"}'];
 const RPC_REQUEST = { jsonrpc: "2.0", id: "odd", method: "no/such/method", params: {} };
 const UNKNOWN_REQUESTS = {
@@ -25,7 +28,7 @@ function misdescribeMounts(change) {
 }
 
 describe.each(Object.entries(UNKNOWN_REQUESTS))("%s", (runtime, unknownRequest) => {
-  const begin = useStage(runtime);
+  const begin = useStage(runtime, { log });
 
   test("noise, characters cut in two and a request of an unknown kind disturb no turn", async () => {
     const bytewise = (line) => (line.includes("雪") ? Array.from(Buffer.from(line), (byte) => [byte]) : [line]);
@@ -39,6 +42,19 @@ describe.each(Object.entries(UNKNOWN_REQUESTS))("%s", (runtime, unknownRequest) 
     };
     expect(liveText((await stage.complete(thread, stage.play(answer))).events)).toBe("é雪🚀");
     await stage.converse(thread);
+  });
+
+  test("a CLI of another version than the pinned one runs, and the log says so", async () => {
+    const { version } = builtinDrivers.find((driver) => driver.runtime === runtime).caps.dependency;
+    wiretap((line) => [`${line.replaceAll(version, "9.9.9")}\n`]);
+    const warn = vi.spyOn(log, "warn");
+    onTestFinished(() => warn.mockRestore());
+    const stage = await begin();
+    await stage.converse(await (await stage.newAgent()).createThread());
+    expect(warn).toHaveBeenCalledWith(
+      expect.objectContaining({ version: "9.9.9", pinned: version }),
+      expect.any(String),
+    );
   });
 
   test("a mount that the CLI cannot reach is a notice, and the turn goes on", async () => {

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { builtinDrivers, demoScriptings } from "../../src/builtin-drivers.ts";
 import { connect } from "../../src/client/index.ts";
+import { startScriptedModel } from "../../src/testing/index.ts";
 import { collect, scratchDir, startDrover } from "../support/drover.ts";
 import { TOKEN } from "../support/puppet.ts";
 import { pack } from "../workspace/fixtures/packages.ts";
@@ -15,7 +16,9 @@ test.each(vendors)("a missing $runtime CLI names an install, which can be follow
   onTestFinished(() => spy.mockRestore());
   const embedded = await startDrover({ cacheDir, installMissing: true, standby: false });
   const drover = connect({ url: (await embedded.listen({ token: TOKEN })).url, token: TOKEN });
-  const thread = await (await drover.createAgent({ runtime: driver.runtime, apiKey: "made-up" })).createThread();
+  await using model = await startScriptedModel({ script: () => ({}) });
+  const agent = await drover.createAgent({ ...demoScriptings[driver.runtime].agent(model.url), apiKey: "made-up" });
+  const thread = await agent.createThread();
   const failure = async () => (await (await thread.prompt("Hello")).result()).error;
   const isInstalled = async () => (await drover.listRuntimes()).find(({ id }) => id === driver.runtime).cli.installed;
 

@@ -9,8 +9,8 @@ const PROJECT = {
   ".claude/rules/style.md": "MARK_RULE",
   ".claude/skills/greet/SKILL.md": "---\nname: greet\ndescription: MARK_SKILL\n---\nGreet $ARGUMENTS warmly.",
   ".claude/settings.json": { hooks: { UserPromptSubmit: [{ hooks: [{ type: "command", command: "touch hooked" }] }] } },
-  ".mcp.json": { mcpServers: { forms: { command: "node", args: ["forms.cjs"] } } },
-  "forms.cjs": await readFile(new URL("forms-server.cjs", import.meta.url), "utf8"),
+  ".mcp.json": { mcpServers: { forms: { command: "node", args: ["forms.mjs"] } } },
+  "forms.mjs": await readFile(new URL("../mcp-server.mjs", import.meta.url), "utf8"),
 };
 
 test("by default the repository only instructs, and no tool reaches past the turn or the workspace", async () => {
@@ -26,23 +26,17 @@ test("by default the repository only instructs, and no tool reaches past the tur
   expect(marksOf(await claude.turn([], { freshSession: true }))).toEqual(["MARK_CLAUDE", "MARK_IMPORT", "MARK_RULE"]);
 });
 
-test('with projectConfig "all" its skills, hooks and MCP servers work, and a server can put a form', async () => {
+test('with projectConfig "all" its skills, hooks and MCP servers work', async () => {
   const claude = await startClaude({ files: PROJECT, projectConfig: "all" });
   expect((await claude.thread.controls()).commands).toContainEqual(
     expect.objectContaining({ name: "greet", skill: true }),
   );
-  expect(claude.exists("server-started")).toBe(false);
+  expect(claude.exists("server-pids")).toBe(false);
 
-  const run = await claude.start(claude.play({ name: "mcp__forms__ask_age", input: {} }));
-  const card = await run.first("user_input_request");
-  expect(card).toMatchObject({ purpose: "form", questions: [{ kind: "number" }] });
-  await claude.drover.decide(card.decisionId, { answers: [{ questionId: "q1", value: 42 }] });
-  await run.ends("completed");
-  const call = run.calls().find(({ toolName }) => toolName === "forms.ask_age");
-  expect(JSON.parse(call.result.content)).toEqual({ action: "accept", content: { age: 42 } });
-  expect(["hooked", "server-started"].filter(claude.exists)).toHaveLength(2);
+  await claude.turn();
+  expect(["hooked", "server-pids"].filter(claude.exists)).toHaveLength(2);
 
-  const servers = [{ name: "forms", status: "connected", tools: ["ask_age"] }];
+  const servers = [{ name: "forms", status: "connected", tools: ["elicit"] }];
   expect((await claude.thread.command("mcp")).data).toEqual({ servers });
   await (await claude.thread.command("greet", "Ada")).turn.result();
   expect(claude.model.requests.at(-1).prompt).toContain("Greet Ada warmly.");

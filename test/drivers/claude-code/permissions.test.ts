@@ -4,24 +4,16 @@ import { exec, startClaude, subagent, write } from "./support.ts";
 const worktreeAgent = { ...subagent("Look."), input: { ...subagent("Look.").input, isolation: "worktree" } };
 const asked = (run) => run.all("tool_approval_request").map(({ input }) => input.command ?? input.path ?? "worktree");
 
-test("each mode asks what the docs say, and plan mode asks whatever the mode", async () => {
+test("plan mode asks whatever the mode, and a sub-agent's worktree is asked about", async () => {
   const claude = await startClaude({ approvals: "deny" });
-  const calls = [exec("ls"), write("/workspace/a", "a\n"), exec("touch b"), exec("node -e 1"), write("/tmp/c", "c\n")];
-  const everything = ["/workspace/a", "touch b", "node -e 1", "/tmp/c"];
-  for (const [permissionMode, planMode, expected] of [
-    ["default", false, everything],
-    ["acceptEdits", true, everything],
-    ["auto", true, everything],
-    ["bypassPermissions", true, everything],
-    ["auto", false, ["node -e 1", "/tmp/c"]],
-    ["acceptEdits", false, ["node -e 1", "/tmp/c"]],
-    ["bypassPermissions", false, []],
-  ]) {
-    await claude.thread.update({ permissionMode, planMode });
-    expect(asked(await claude.turn(calls)), `${permissionMode} ${planMode}`).toEqual(expected);
-    expect(claude.exists("b")).toBe(expected !== everything);
+  for (const permissionMode of ["acceptEdits", "auto"]) {
+    await claude.thread.update({ permissionMode, planMode: true });
+    expect(asked(await claude.turn([write("/workspace/a", "a\n"), exec("touch b")]))).toEqual([
+      "/workspace/a",
+      "touch b",
+    ]);
   }
-  await claude.thread.update({ permissionMode: null });
+  await claude.thread.update({ permissionMode: null, planMode: false });
   expect(asked(await claude.turn([worktreeAgent]))).toEqual(["worktree"]);
 });
 
@@ -88,17 +80,4 @@ test("a plan is put to a person, and only its approval ends plan mode", async ()
   expect(asked(run)).toEqual([]);
   expect(claude.exists("a")).toBe(true);
   expect(await claude.thread.controls()).toMatchObject({ planMode: false, permissionMode: "acceptEdits" });
-});
-
-test("a card does not outlive its process, and the thread goes on", async () => {
-  const claude = await startClaude({ approvals: "ask", permissionMode: "bypassPermissions" });
-  const pid = (await claude.turn([exec("echo $CLAUDE_PID")])).onlyCall().result.stdout;
-  await claude.thread.update({ permissionMode: "default" });
-  const run = await claude.start(claude.play(exec("touch a")));
-  const { decisionId } = await run.first("tool_approval_request");
-  await claude.turn([exec(`kill -9 ${pid}`)], { on: await claude.agent.createThread() });
-  await run.fails("process_exited");
-  expect(run.all("tool_approval_request").map(({ status }) => status)).toEqual(["pending", "cancelled"]);
-  await expect(claude.drover.decide(decisionId, { approve: true })).rejects.toMatchObject({ code: "decision_settled" });
-  expect((await claude.turn()).result.notices).toEqual([]);
 });

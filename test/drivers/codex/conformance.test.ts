@@ -1,6 +1,5 @@
-import { registerConformance } from "agent-drover/testing";
-import { afterAll, describe, test } from "vitest";
 import { codex } from "../../../drivers/codex/index.ts";
 import { scripting } from "../../../drivers/codex/scripting.ts";
+import { conform } from "../../support/conformance.ts";
 
-registerConformance({ driver: codex, scripting }, { describe, test, afterAll });
+conform({ driver: codex, scripting, transport: "http" });

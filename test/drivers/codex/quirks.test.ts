@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { readFile, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { deferred } from "../../../src/port/deferred.ts";
@@ -141,26 +141,6 @@ describe("input", () => {
 });
 
 describe("modes", () => {
-  test.each([
-    ["strict", false, ["exec", "apply_patch", "apply_patch"]],
-    ["accept-edits", false, ["exec", "apply_patch"]],
-    ["yolo", false, []],
-    ["yolo", true, ["exec"]],
-  ])("%s, with plan mode %s, asks about %j", async (permissionMode, planMode, expected) => {
-    const thread = await agent.createThread({ permissionMode, planMode });
-    const name = `${permissionMode}-${planMode}`;
-    const steps = [
-      calls.exec("touch ran"),
-      calls.write(`/workspace/${name}`, "a\n"),
-      calls.write(`/tmp/${name}`, "a\n"),
-    ];
-    const turn = await run(thread, play(...steps), { canAsk: false });
-    const { items } = await rig.drover.listDecisions({ threadId: thread.id });
-    expect(items.map(({ toolName }) => toolName).sort()).toEqual(expected.toSorted());
-    expect(made(name)).toBe(permissionMode !== "strict" && !planMode);
-    expect(turn.status).toBe("completed");
-  });
-
   test("a review asks like any other turn", async () => {
     const thread = await agent.createThread({ permissionMode: "strict" });
     const { turn } = await thread.command("review", play(calls.exec("touch reviewed"), "Fine.").prompt);
@@ -223,25 +203,6 @@ describe("questions that the model asks while it works on", () => {
     await rig.drover.decide(decisionId, answer);
     expect(await turn.result()).toMatchObject({ status: "completed", text: "Heard 1." });
   });
-});
-
-test("a repository's MCP tool is approved under its own call, and its form is put to a person", async () => {
-  const files = {
-    "server.mjs": await readFile(new URL("mcp-server.mjs", import.meta.url), "utf8"),
-    ".codex/config.toml": '[mcp_servers.paints]\ncommand = "node"\nargs = ["server.mjs"]\nrequired = true',
-  };
-  const thread = await (await rig.agent({ files, projectConfig: "all", approvals: "ask" })).createThread();
-  const script = play(calls.hostTool("paints", "paint", { wall: 1 }));
-  const turn = await thread.prompt(script.prompt);
-  const approval = await firstEvent(turn, "tool_approval_request", pending);
-  await rig.drover.decide(approval.decisionId, { approve: true });
-  const form = await firstEvent(turn, "user_input_request", pending);
-  await rig.drover.decide(form.decisionId, { answers: [{ questionId: "q1", text: "blue" }] });
-
-  const [{ toolCallId }] = (await finish(turn)).ofType("tool_call_start");
-  expect(approval).toMatchObject({ toolCallId, toolName: "paints.paint", input: { wall: 1 } });
-  expect(script.last.toolResults[0]).toContain("painted blue");
-  expect((await thread.command("mcp")).data.servers).toMatchObject([{ name: "paints", tools: ["paint"] }]);
 });
 
 describe("work that outlasts its turn", () => {

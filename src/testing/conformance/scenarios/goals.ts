@@ -43,6 +43,20 @@ export const goals: Scenario[] = [
     else assertHas(heard[0], objective);
   }),
 
+  scenario('"goal clear" clears the goal, and sets none of that name', NEEDS, async (stage) => {
+    const [thread, model] = [await stage.newThread(), gate()];
+    stage.always(model.step);
+    const { turn } = await thread.command("goal", word("objective"));
+    await model.reached;
+    await turn?.interrupt();
+    let calls = 0;
+    stage.always(() => ({ text: `Call ${++calls}.` }));
+    await stage.watch((await thread.command("goal", "clear")).turn).ends("completed");
+    if (stage.has("goals")) assert.equal(await thread.goal(), undefined);
+    await stage.watch((await thread.command("goal", "resume")).turn).record;
+    assert.equal(calls, 0, "The model was put to work");
+  }),
+
   scenario("a running goal can be paused, and then cleared", ["goals"], async (stage) => {
     const [thread, model] = [await stage.newThread(), gate()];
     stage.always(model.step);

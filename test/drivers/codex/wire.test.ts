@@ -1,0 +1,24 @@
+import { expect, test } from "vitest";
+import { useStage } from "../../support/stage.ts";
+import { wiretap } from "../../support/wiretap.ts";
+
+const begin = useStage("codex");
+
+test("Codex sends no whole-turn diffs, which would grow with every step", async () => {
+  const [taps, stage] = [wiretap(), await begin()];
+  const thread = await (await stage.newAgent()).createThread();
+  await stage.complete(thread, stage.play(stage.calls.write(stage.file().path, "a\n")));
+  const methods = taps[0].received.map(({ method }) => method);
+  expect(methods).toContain("item/fileChange/requestApproval");
+  expect(methods).not.toContain("turn/diff/updated");
+});
+
+test("reading a goal starts no process", async () => {
+  const [taps, stage] = [wiretap(), await begin()];
+  const thread = await (await stage.newAgent()).createThread();
+  stage.always(stage.scripting.reachGoal);
+  await stage.watch((await thread.command("goal", "Finish.")).turn).ends("completed");
+  await taps[0].scope.close();
+  expect(await thread.goal()).toMatchObject({ objective: "Finish.", status: "complete" });
+  expect(taps).toHaveLength(1);
+});
