@@ -1,7 +1,6 @@
-import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { Host } from "../host/host.ts";
-import { askPeer } from "../host/replicas/ask-peer.ts";
+import { askPeer, bodyOf } from "../host/replicas/ask-peer.ts";
 import type { Peer } from "../host/replicas/presence.ts";
 import { hasCode } from "../port/errors.ts";
 import type { JsonObject } from "../port/json.ts";
@@ -34,7 +33,7 @@ export function runHere(host: Host, { name, input, signal, idSeed, content }: Jo
 }
 
 async function runAt(peer: Peer, job: Job): Promise<unknown> {
-  const reply = await askPeer(peer, job);
+  const reply = bodyOf(await askPeer(peer, job));
   const { kind } = operations[job.name];
   if (kind === "download") return reply;
   if (kind === "feed") return batchesOf(reply);
@@ -51,7 +50,7 @@ async function runWhereFound(host: Host, peers: readonly Peer[], job: Job): Prom
   return attempt;
 }
 
-async function* batchesOf(reply: Readable): AsyncGenerator<unknown[]> {
+async function* batchesOf(reply: AsyncIterable<Buffer>): AsyncGenerator<unknown[]> {
   const lines = new LineSplitter(Number.POSITIVE_INFINITY);
   for await (const chunk of reply) for (const line of lines.push(chunk)) yield JSON.parse(line);
 }

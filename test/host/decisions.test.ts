@@ -1,7 +1,6 @@
-import { readFile } from "node:fs/promises";
 import { describe, expect, test } from "vitest";
 import { buildQuestions } from "../../src/driver.ts";
-import { collect, firstEvent, startDrover } from "../support/drover.ts";
+import { collect, firstEvent, startDrover, storedText } from "../support/drover.ts";
 import { startPuppetShow, TRANSPORTS } from "../support/puppet.ts";
 
 const exec = (command, toolCallId = command) => ({ toolCallId, toolName: "exec", input: { command } });
@@ -45,7 +44,7 @@ describe.each(TRANSPORTS)("%s", (transport) => {
     input.end();
 
     expect(JSON.stringify([reply, await collect(turn), await turn.result()])).not.toContain("open-sesame");
-    expect((await readFile(`${embedded.dataDir}/drover.db-wal`)).includes("open-sesame")).toBe(false);
+    expect((await storedText(embedded.dataDir)).includes("open-sesame")).toBe(false);
   });
 });
 

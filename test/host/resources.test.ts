@@ -1,8 +1,6 @@
-import { readdir, readFile } from "node:fs/promises";
-import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { startDrover } from "../support/drover.ts";
+import { startDrover, storedText } from "../support/drover.ts";
 import { startPuppetShow, TRANSPORTS } from "../support/puppet.ts";
 
 const KEY = "made-up-key-0123456789";
@@ -83,9 +81,8 @@ test("a key reaches the driver, and is neither returned nor stored in plain text
   const shown = [await agent.update({ mcpServers }), await drover.listCredentials()];
   expect(JSON.stringify(shown)).not.toContain(KEY);
 
-  const files = (await readdir(embedded.dataDir)).filter((name) => name.startsWith("drover.db"));
-  expect(files).toContain("drover.db-wal");
-  for (const name of files) expect((await readFile(join(embedded.dataDir, name))).includes(KEY)).toBe(false);
+  const stored = await storedText(embedded.dataDir);
+  expect([stored.includes(agent.id), stored.includes(KEY)]).toEqual([true, false]);
 });
 
 test("a credential cannot change during a turn, and says what is wrong with it", async () => {
@@ -135,7 +132,7 @@ test("the host backend is refused unless the operator allows it", async () => {
   await expect(startPuppetShow({ allowUnisolated: false })).rejects.toMatchObject({ code: "container_required" });
 });
 
-test("a second Drover on the same data is refused", async () => {
+test.skipIf(process.env.TEST_STORE)("a second Drover on the same SQLite data is refused", async () => {
   const { dataDir } = await startDrover();
   await expect(startDrover({ dataDir })).rejects.toThrow(/Another Drover is using/);
 });

@@ -1,8 +1,14 @@
-import { mkdtemp, realpath, rm } from "node:fs/promises";
+import { mkdtemp, readFile, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { execa } from "execa";
 import { onTestFinished } from "vitest";
 import { createDrover, type DroverOptions } from "../../src/index.ts";
+import { scratchDatabase } from "./postgres.ts";
+import { POSTGRES_BIN } from "./postgres-server.ts";
+
+/** By data directory, where the tests run a second time on PostgreSQL. */
+const databases = new Map<string, string>();
 
 /** A directory that goes when the test ends. */
 export async function scratchDir() {
@@ -14,7 +20,8 @@ export async function scratchDir() {
 /** A Drover that is closed when the test ends. Pass the same `dataDir` again to restart one. */
 export async function startDrover(options: Partial<DroverOptions> = {}) {
   const dataDir = options.dataDir ?? (await scratchDir());
-  const drover = await createDrover({ installMissing: false, ...options, dataDir });
+  if (process.env.TEST_STORE === "postgres" && !databases.has(dataDir)) databases.set(dataDir, await scratchDatabase());
+  const drover = await createDrover({ installMissing: false, database: databases.get(dataDir), ...options, dataDir });
   onTestFinished(() => drover.close());
   return { ...drover, dataDir };
 }
@@ -29,4 +36,14 @@ export async function collect<Item>(items: AsyncIterable<Item>) {
 export async function firstEvent(events, type, matches = (_event) => true) {
   for await (const event of events) if (event.type === type && matches(event)) return event;
   throw new Error(`The stream ended without a ${type}.`);
+}
+
+/** All that the store of a data directory has written, as text. */
+export async function storedText(dataDir: string) {
+  const database = databases.get(dataDir);
+  if (database) return (await execa(join(POSTGRES_BIN, "pg_dump"), [database])).stdout;
+  const files = await Promise.all(
+    ["drover.db", "drover.db-wal"].map((name) => readFile(join(dataDir, name), "latin1")),
+  );
+  return files.join("");
 }

@@ -38,6 +38,7 @@ export async function startPeerServer(
       if (!(error instanceof DroverError)) log.error({ error: messageOf(error) }, "A request from a replica failed");
       const known =
         error instanceof DroverError ? error : new DroverError("internal", "A replica failed unexpectedly.");
+      request.resume();
       response.writeHead(500).end(JSON.stringify(known));
     });
   };
@@ -71,7 +72,7 @@ async function serve(host: Host, request: IncomingMessage, response: ServerRespo
     input,
     idSeed: idSeed?.toString(),
     signal: connected.signal,
-    content: request,
+    content: request.iterator({ destroyOnReturn: false }),
   });
   if (operation.kind === "call" || operation.kind === "upload") return void response.end(JSON.stringify({ output }));
   response.flushHeaders();

@@ -43,9 +43,17 @@ export async function askPeer(
 
   const reply = await replyTo(sent, signal);
   if (reply.statusCode === 200) return reply;
-  const error = errorFrom(ErrorInfo.parse(await json(reply)));
+  const error = errorFrom(ErrorInfo.parse(await json(bodyOf(reply))));
   if (content) sent.destroy();
   throw error;
+}
+
+export async function* bodyOf(reply: IncomingMessage): AsyncGenerator<Buffer> {
+  try {
+    yield* reply;
+  } catch (cause) {
+    throw unanswered(cause);
+  }
 }
 
 async function replyTo(sent: ClientRequest, signal: AbortSignal | undefined): Promise<IncomingMessage> {
@@ -54,6 +62,11 @@ async function replyTo(sent: ClientRequest, signal: AbortSignal | undefined): Pr
   } catch (cause) {
     signal?.throwIfAborted();
     if ((cause as NodeJS.ErrnoException).syscall === "connect") throw handOver(cause);
-    throw new DroverError("closed", `The replica that had the work did not answer: ${messageOf(cause)}.`, { cause });
+    throw unanswered(cause);
   }
+}
+
+/** The work may have been done. A client tries again with its idempotency key, as after a restart. */
+function unanswered(cause: unknown): DroverError {
+  return new DroverError("closed", `The replica that had the work did not answer: ${messageOf(cause)}.`, { cause });
 }
