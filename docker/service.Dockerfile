@@ -7,7 +7,7 @@ ARG PACKAGES="g++ make python3"
 RUN dpkg -s ${PACKAGES} >/dev/null 2>&1 || { apt-get update && apt-get install -y --no-install-recommends ${PACKAGES}; }
 WORKDIR /app
 COPY . .
-RUN node scripts/bootstrap.mjs && npm prune --omit=dev --no-audit --no-fund
+RUN node scripts/bootstrap.mjs && npm prune --omit=dev --offline --no-audit --no-fund
 
 FROM ${BASE}
 ARG PACKAGES="ca-certificates docker-cli git kubectl tini"
