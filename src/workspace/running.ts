@@ -71,6 +71,7 @@ export class RunningWorkspace implements Workspace {
     const { container } = parts;
     const link = new Link(container.pipe, container.ended);
     void link.closed.then(() => container.stop());
+    if (container.pingEveryMs) link.keepAlive(container.pingEveryMs);
     const late = (): Failure => new Failure("workspace_unavailable", "The workspace did not start in time.");
     try {
       const greeting = Promise.all([

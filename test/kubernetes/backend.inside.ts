@@ -12,7 +12,7 @@ import { reap } from "../../src/workspace/backends/kubernetes/reap.ts";
 import { WorkspaceManager } from "../../src/workspace/manager.ts";
 import { startDrover } from "../support/drover.ts";
 import { bundleService } from "../workspace/fixtures/bundle.ts";
-import { toyDependency } from "../workspace/fixtures/packages.ts";
+import { dependencyOn, toyDependency } from "../workspace/fixtures/packages.ts";
 import { SOON, sh, sleeper, useRig } from "../workspace/support.ts";
 import { cutPodsOff, kubectl, kubernetes, ON_CLUSTER, useCluster } from "./support.ts";
 
@@ -66,6 +66,19 @@ describe("a pod", () => {
     await rig.manager.destroy(workspace.id, workspace.spec);
   });
 
+  test("uses the image's copy of a CLI, whether or not the service has it too", async () => {
+    const dependency = dependencyOn("packed", process.env.PACKED_CLI, "run");
+    const workspace = await rig.open();
+    const launch = async () => {
+      const { path, source } = await workspace.launchers.resolve(dependency);
+      return [source, (await sh(workspace, `${path}; realpath ${path}`)).stdout];
+    };
+    const fromImage = expect.stringMatching(/^packed\n\/opt\/drover\/toolkit\//);
+    expect(await launch()).toEqual(["toolkit", fromImage]);
+    await rig.installer.install(dependency).done;
+    expect(await launch()).toEqual(["managed", fromImage]);
+  });
+
   test("is refused what it cannot have", async () => {
     for (const spec of [{ directory: rig.directory() }, { limits: { processes: 64 } }]) {
       await expect(rig.open(spec)).rejects.toMatchObject({ code: "unsupported" });
@@ -98,8 +111,9 @@ describe("a pod", () => {
 });
 
 describe("among replicas", () => {
-  async function serviceRunning(script) {
-    const job = { ...rig.job, id: `other-${++count}`, script };
+  async function serviceRunning(script, changes = {}) {
+    const options = { kubernetes: { ...kubernetes, ...changes } };
+    const job = { ...rig.job, options, id: `other-${++count}`, script };
     const service = spawn(process.execPath, [await bundleService(rig.base), JSON.stringify(job)]);
     onTestFinished(() => void service.kill("SIGKILL"));
     return { service, id: job.id };
@@ -129,6 +143,17 @@ describe("among replicas", () => {
     await expect.poll(() => exists(id), SOON).toBe(false);
     expect(exists(id, "persistentvolumeclaim")).toBe(true);
     expect((await sh(live, "echo alive")).stdout).toBe("alive");
+  });
+
+  test("a silent replica's processes end, while those of one that is only idle go on", async () => {
+    const [silent, idle] = [sleeper(), sleeper()];
+    await serviceRunning(idle.command, { orphanSeconds: 6 });
+    await expect.poll(idle.count, SOON).toBe(1);
+    const { service } = await serviceRunning(silent.command, { orphanSeconds: 6 });
+    await expect.poll(silent.count, SOON).toBe(1);
+    service.kill("SIGSTOP");
+    await expect.poll(silent.count, SOON).toBe(0);
+    expect(idle.count()).toBe(1);
   });
 
   test("a pod that waits for a node is reaped only once no replica can be waiting for it", async () => {

@@ -1,9 +1,8 @@
 #!/bin/bash
-# Usage: cluster.sh IMAGE COMMAND...
-# Runs COMMAND beside a one-node Kubernetes that holds IMAGE, which it takes from Podman. Both live in namespaces of
+# Usage: cluster.sh IMAGES COMMAND...
+# Runs COMMAND beside a one-node Kubernetes that holds IMAGES, which it takes from Podman. Both live in namespaces of
 # their own, with no way out and with the host's kernel settings read-only. It needs root.
 set -euo pipefail
-image=$1
 
 if [ $$ != 1 ]; then
   export CLUSTER_DIR=$(mktemp -d --tmpdir drover-cluster-XXXXXX)
@@ -16,7 +15,7 @@ if [ $$ != 1 ]; then
       if [ -e "${cgroup%/*}/$file" ]; then cat "${cgroup%/*}/$file" >"$cgroup/$file"; fi
     done
   done
-  podman save --quiet --output "$CLUSTER_DIR/image.tar" "$image"
+  podman save --quiet --multi-image-archive --output "$CLUSTER_DIR/images.tar" $1
   unshare --net --mount --pid --uts --ipc --fork --kill-child --mount-proc "$0" "$@" &
   wait $!
   exit
@@ -36,6 +35,9 @@ mount --make-rshared /
 hostname node
 ip link set lo up
 ip address add $NODE_ADDRESS/32 dev lo
+# Where pods look for the API server. With no kube-proxy, it has to listen there itself.
+api=10.99.2.1
+ip address add $api/32 dev lo
 
 # The kubelet insists on these values, and would set them for the whole host.
 mount --bind /proc/sys/net /proc/sys/net
@@ -47,13 +49,13 @@ for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/p
   mount --bind "settings/${setting##*/}" "/proc/sys/${setting%=*}"
 done
 
-openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=cluster -addext subjectAltName=IP:127.0.0.1,IP:$NODE_ADDRESS \
+openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=cluster -addext subjectAltName=IP:$api \
   -keyout key.pem -out cert.pem 2>/dev/null
 token=$(openssl rand -hex 16)
 echo "$token,admin,admin,system:masters" >tokens.csv
 cat >admin.json <<END
 { "apiVersion": "v1", "kind": "Config", "current-context": "admin",
-  "clusters": [{ "name": "test", "cluster": { "server": "https://$NODE_ADDRESS:6443", "certificate-authority": "$dir/cert.pem" } }],
+  "clusters": [{ "name": "test", "cluster": { "server": "https://$api", "certificate-authority": "$dir/cert.pem" } }],
   "users": [{ "name": "admin", "user": { "token": "$token" } }],
   "contexts": [{ "name": "admin", "context": { "cluster": "test", "user": "admin" } }] }
 END
@@ -106,12 +108,12 @@ await() {
 
 start containerd --config containerd.toml
 start etcd --data-dir etcd
-start kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address=$NODE_ADDRESS \
+start kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address=$NODE_ADDRESS --secure-port=443 \
   --tls-cert-file=cert.pem --tls-private-key-file=key.pem --token-auth-file=tokens.csv --authorization-mode=RBAC \
   --service-account-{key-file=cert.pem,signing-key-file=key.pem,issuer=https://cluster.invalid} \
   --service-cluster-ip-range=10.99.2.0/24 --kubelet-preferred-address-types=InternalIP
 await ctr version
-for archive in pause.tar image.tar; do ctr --namespace k8s.io images import $archive >/dev/null; done
+for archive in pause.tar images.tar; do ctr --namespace k8s.io images import $archive >/dev/null; done
 await kubectl get --raw /readyz
 alone=(--kubeconfig=admin.json --leader-elect=false --secure-port=0)
 start kube-scheduler "${alone[@]}"

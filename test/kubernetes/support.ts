@@ -2,15 +2,14 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll } from "vitest";
-import { TEST_IMAGE } from "../workspace/engine.ts";
 
-const { CLUSTER_DIR, NODE_ADDRESS, POD_RANGE } = process.env;
+const { CLUSTER_DIR, NODE_ADDRESS, POD_RANGE, WORKSPACE_IMAGE } = process.env;
 
 export const ON_CLUSTER = { backend: "kubernetes" } as const;
 
 /** The backend acts as the manifests' service account, so every test also tests its role. */
 export const kubernetes = {
-  image: TEST_IMAGE,
+  image: WORKSPACE_IMAGE,
   context: "service",
   serviceAddress: NODE_ADDRESS,
   limits: { memoryMb: 1024, cpus: 2 },

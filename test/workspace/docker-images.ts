@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { silentLogger } from "../../src/port/log.ts";
 import { buildWorkspaceImage } from "../../src/workspace/backends/index.ts";
 import { Installer } from "../../src/workspace/installer.ts";
+import { WorkspaceManager } from "../../src/workspace/manager.ts";
 import { BASE_IMAGE, ON_PODMAN, podman } from "./engine.ts";
 import { bundleService } from "./fixtures/bundle.ts";
 import { toyDependency } from "./fixtures/packages.ts";
@@ -54,6 +55,21 @@ export function imagesAndReaping() {
 
   describe("after a crash", () => {
     const rig = useRig({ defaults: ON_PODMAN });
+
+    test("a replica that takes a workspace over ends the frozen one's container, and no other", async () => {
+      const left = sleeper();
+      const job = { ...rig.job, id: "handed-over", script: left.command };
+      const service = spawn(process.execPath, [await bundleService(rig.base), JSON.stringify(job)]);
+      onTestFinished(() => void service.kill("SIGKILL"));
+      await expect.poll(left.count, SOON).toBe(1);
+      service.kill("SIGSTOP");
+      const replica = new WorkspaceManager({ ...rig, log: silentLogger });
+      onTestFinished(() => replica.close());
+      await replica.open("another", ON_PODMAN);
+      expect(left.count()).toBe(1);
+      await replica.open(job.id, ON_PODMAN);
+      expect(left.count()).toBe(0);
+    });
 
     test("a container that did not end by itself is reaped", async () => {
       const left = sleeper();

@@ -36,6 +36,8 @@ export interface Container {
   readonly paths: ContainerPaths;
   /** `PATH`, and whatever else its programs need. */
   readonly env: Readonly<Record<string, string>> & { readonly PATH: string };
+  /** Set if its bridge ends when it hears no pings. */
+  readonly pingEveryMs?: number;
   /** Resolves with the reason, once every process in it is gone. */
   readonly ended: Promise<Failure>;
   /** Ends it. Without a reason, it is taken to have died, and the reason is found out. */

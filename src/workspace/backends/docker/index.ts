@@ -23,7 +23,7 @@ import { type Engine, findEngine } from "./engine.ts";
 import { identityOf, userArguments } from "./identity.ts";
 import { findImage } from "./image.ts";
 import { lendNode } from "./lent-node.ts";
-import { labelsFor, reap, remove } from "./reap.ts";
+import { labelsFor, reap, remove, takeOver } from "./reap.ts";
 
 const KILLED = 137;
 
@@ -47,8 +47,8 @@ export class DockerBackend implements Backend {
 
   async start(plan: ContainerPlan): Promise<Container> {
     const engine = await this.#connect();
-    this.#reaped ??= reap(engine, plan.dataDir).catch(() => {});
-    await this.#reaped;
+    this.#reaped ??= reap(engine, plan).catch(() => {});
+    await Promise.all([this.#reaped, takeOver(engine, plan)]);
     const storage = await prepareStorage(plan, { dropRoot: true });
     return withGitGuard(plan, storage, (pins) => run(engine, plan, storage, pins));
   }
@@ -78,7 +78,7 @@ async function run(engine: Engine, plan: ContainerPlan, storage: Storage, pins: 
   const options: BridgeOptions = { memoryEvents: limits.memoryMb ? MEMORY_EVENTS : undefined };
   const args = runArguments(engine, {
     name,
-    labels: labelsFor(plan.dataDir, plan.id),
+    labels: labelsFor(plan),
     user: userArguments(engine, identity),
     confinement,
     limits,

@@ -1,5 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
+import { hostname } from "node:os";
 import { z } from "zod";
+import type { ContainerPlan } from "../backend.ts";
 import { isRunning } from "../child.ts";
 import { ask, type Engine } from "./engine.ts";
 
@@ -8,14 +10,20 @@ const SERVICE = `${process.pid}.${randomUUID()}`;
 
 const Inspected = z.array(z.object({ Id: z.string(), Config: z.object({ Labels: z.record(z.string(), z.string()) }) }));
 
-export function labelsFor(dataDir: string, workspaceId: string): Record<string, string> {
-  return { "drover.data": digestOf(dataDir), "drover.service": SERVICE, "drover.workspace": workspaceId };
+type Subject = Pick<ContainerPlan, "id" | "dataDir">;
+type Label = "drover.data" | "drover.host" | "drover.service" | "drover.workspace";
+
+export function labelsFor({ id, dataDir }: Subject): Record<Label, string> {
+  const data = createHash("sha256").update(dataDir).digest("hex").slice(0, 16);
+  return { "drover.data": data, "drover.host": hostname(), "drover.service": SERVICE, "drover.workspace": id };
 }
 
-/** A container ends when its pipe closes. This removes those of a dead service that did not, such as a frozen one. */
-export async function reap(engine: Engine, dataDir: string): Promise<void> {
-  const listed = await ask(engine, ["ps", "--all", "--quiet", `--filter=label=drover.data=${digestOf(dataDir)}`]);
-  for (const id of listed.split("\n").filter(Boolean)) {
+/**
+ * A container ends when its pipe closes. This removes those of a dead service that did not, such as a frozen one.
+ * It leaves those of a service under another host name, as in a container of its own, whose process it cannot see.
+ */
+export async function reap(engine: Engine, subject: Subject): Promise<void> {
+  for (const id of await list(engine, subject, "drover.host")) {
     // It may be removing itself just now.
     const [container] = Inspected.parse(JSON.parse(await ask(engine, ["container", "inspect", id]).catch(() => "[]")));
     const service = container?.Config.Labels["drover.service"] ?? SERVICE;
@@ -24,12 +32,19 @@ export async function reap(engine: Engine, dataDir: string): Promise<void> {
   }
 }
 
+/** Ends the workspace's container, whichever service started it. */
+export async function takeOver(engine: Engine, subject: Subject): Promise<void> {
+  for (const id of await list(engine, subject, "drover.workspace")) await remove(engine, id);
+}
+
 /** Podman's `rm --force` first waits ten seconds for a polite exit. Both steps fail for a container that is gone. */
 export async function remove(engine: Engine, name: string): Promise<void> {
   await ask(engine, ["kill", name]).catch(() => {});
   await ask(engine, ["rm", "--force", "--volumes", name]).catch(() => {});
 }
 
-function digestOf(dataDir: string): string {
-  return createHash("sha256").update(dataDir).digest("hex").slice(0, 16);
+async function list(engine: Engine, subject: Subject, alike: Label): Promise<string[]> {
+  const labels = labelsFor(subject);
+  const filters = (["drover.data", alike] as const).map((label) => `--filter=label=${label}=${labels[label]}`);
+  return (await ask(engine, ["ps", "--all", "--quiet", ...filters])).split("\n").filter(Boolean);
 }

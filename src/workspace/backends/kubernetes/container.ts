@@ -22,7 +22,7 @@ const NOT_THE_IMAGES = /^(KUBERNETES_.*|HOME|HOSTNAME|PWD|SHLVL)$/;
 
 /** Starts the bridge in a running pod, once `cleared` says that it may. */
 export async function openContainer(pod: Pod, plan: PodPlan, cleared: Promise<void>): Promise<Container> {
-  const { spec, container, shell, platform } = plan;
+  const { spec, container, shell, platform, silenceMs } = plan;
   const supply = new Supply(pod, { sharesToolkit: !spec.image });
   const node = spec.image ? LENT_NODE : ["node"];
   const [env] = await Promise.all([
@@ -30,7 +30,7 @@ export async function openContainer(pod: Pod, plan: PodPlan, cleared: Promise<vo
     readFile(bridgeFile(), "utf8").then((bridge) => supply.publish("bridge.cjs", bridge)),
     cleared,
   ]);
-  const options: BridgeOptions = { memoryEvents: MEMORY_EVENTS };
+  const options: BridgeOptions = { memoryEvents: MEMORY_EVENTS, silenceMs };
   const bridge = [...node, `${INSIDE.published}/bridge.cjs`, JSON.stringify(options)];
   const client = pod.start(container, ["sh", "-c", RUN_BRIDGE, "sh", ...bridge]);
   let stopReason: Failure | undefined;
@@ -39,6 +39,7 @@ export async function openContainer(pod: Pod, plan: PodPlan, cleared: Promise<vo
     tag: container,
     platform,
     paths: INSIDE,
+    pingEveryMs: silenceMs / 8,
     env: { SHELL: shell, USER: "agent", ...env, PATH: `${env.PATH ?? SYSTEM_PATH}:${INSIDE.node}/bin` },
     ended: deathOf(client).then(async (death) => {
       const reason = stopReason ?? (await postMortem(pod, spec.limits)) ?? death;

@@ -55,6 +55,7 @@ export class KubernetesBackend implements Backend {
       platform: this.#platform,
       container: `agent-${randomUUID().slice(0, 8)}`,
       shell: spec.image ? "/bin/sh" : "/bin/bash",
+      silenceMs: this.#settings.orphanSeconds * 1000,
     };
     const uid = await kubectl.run(CREATE, { input: JSON.stringify(podManifest(plan, this.#settings)) });
     const pod = new Pod(kubectl, { namespace: this.#settings.namespace, name: nameOf(id), uid });

@@ -21,6 +21,8 @@ export interface PodPlan {
   /** The agent's container. Its name is new at each start, so that no command reaches a successor's. */
   readonly container: string;
   readonly shell: string;
+  /** How long the bridge waits for a sign of life from the service. */
+  readonly silenceMs: number;
 }
 
 /** Of both the pod and the claim. Since a name exists once, a workspace never has two pods. */

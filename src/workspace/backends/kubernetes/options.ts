@@ -18,6 +18,7 @@ export const KubernetesOptions = z.strictObject({
   nodeSelector: z.record(z.string(), z.string()).default({}),
   tolerations: z.array(z.record(z.string(), z.json())).default([]),
   startSeconds: z.int().min(1).max(1800).default(180).describe("How long a pod may wait for a node and its images."),
+  orphanSeconds: z.int().min(1).max(86_400).default(120).describe("How long a pod outlives a silent service."),
   serviceAddress: z
     .union([z.ipv4(), z.ipv6()])
     .optional()
