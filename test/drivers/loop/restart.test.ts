@@ -1,30 +1,19 @@
-import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { startScriptedModel } from "agent-drover/testing";
-import { execa } from "execa";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { loopScripting } from "../../../drivers/loop/scripting.ts";
 import { deferred } from "../../../src/port/deferred.ts";
 import { scratchDir } from "../../support/drover.ts";
+import { SERVICE_TOKEN, spawnService } from "../../support/service.ts";
 
-const MAIN = fileURLToPath(new URL("../../../dist/src/cli/main.js", import.meta.url));
-const TOKEN = "a-made-up-token-for-this-test";
 const append = (word: string) => ({ name: "exec", input: { command: `echo ${word} >> log` } });
 
-/** The built service, in a process of its own. */
 async function serve(dataDir: string) {
-  const child = execa("node", [MAIN, "serve", "--port", "0", "--data", dataDir], {
-    env: { DROVER_TOKEN: TOKEN },
-    reject: false,
-  });
-  const kill = () => child.kill("SIGKILL") && child;
-  onTestFinished(async () => void (await kill()));
-  const [url] = String(await once(child.stdout, "data")).match(/http:\S+/);
+  const { url, kill } = await spawnService(dataDir);
 
   async function call(path: string, body?: object) {
-    const headers = { authorization: `Bearer ${TOKEN}`, "content-type": "application/json" };
+    const headers = { authorization: `Bearer ${SERVICE_TOKEN}`, "content-type": "application/json" };
     const response = await fetch(
       `${url}/v1${path}`,
       body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers },
