@@ -1,5 +1,5 @@
 import { type ApprovalOutcome, type ApprovalRule, type ModeMenu, ruleOn } from "agent-drover/driver";
-import type { AcpSession, ToolView } from "../../acp/index.ts";
+import { ACCEPT_EDITS, type AcpSession, type ToolView } from "../../acp/index.ts";
 import { grokHome } from "../home.ts";
 import { grokState } from "../state.ts";
 
@@ -25,17 +25,8 @@ export const menu: ModeMenu = {
   ],
 };
 
-/** What is in these folders can make a program run. */
-const GUARDED = [".git", ".grok", ".claude", ".cursor", ".envrc", ".mcp.json"];
-
 const UNASKED = new Map<string | undefined, ApprovalRule[]>([
-  [
-    "accept-edits",
-    [
-      ...GUARDED.map((path): ApprovalRule => ({ tool: "edit", path, decision: "ask" })),
-      { tool: "edit", path: ".", decision: "allow" },
-    ],
-  ],
+  ["accept-edits", ACCEPT_EDITS],
   ["always-approve", [{ decision: "allow" }]],
 ]);
 

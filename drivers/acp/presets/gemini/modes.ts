@@ -1,6 +1,6 @@
-import type { ApprovalOutcome, ModeMenu } from "agent-drover/driver";
+import { type ApprovalOutcome, type ModeMenu, ruleOn } from "agent-drover/driver";
+import { ACCEPT_EDITS } from "../../edit-rules.ts";
 import type { AcpSession } from "../../session.ts";
-import { stringField } from "../../translate/content.ts";
 import type { ToolView } from "../../translate/tool-view.ts";
 
 export const menu: ModeMenu = {
@@ -16,9 +16,7 @@ export const menu: ModeMenu = {
 export function ruleByMode({ toolName, input }: ToolView, session: AcpSession): ApprovalOutcome | undefined {
   const { permissionMode, agent } = session.thread;
   if (session.choices.menu("mode")?.current === "plan") return undefined;
-  const editsProject =
-    ["write", "edit"].includes(toolName) && stringField(input, "path")?.startsWith(`${agent.workspace.root}/`);
-  return permissionMode === "yolo" || (permissionMode === "autoEdit" && editsProject)
-    ? { status: "approved" }
-    : undefined;
+  const rules = permissionMode === "yolo" ? "allow" : permissionMode === "autoEdit" ? ACCEPT_EDITS : "ask";
+  const { decision } = ruleOn(rules, { toolCallId: "", toolName, input }, { root: agent.workspace.root, planMode: false });
+  return decision === "allow" ? { status: "approved" } : undefined;
 }

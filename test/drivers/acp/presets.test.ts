@@ -1,0 +1,52 @@
+import { describe, expect, test } from "vitest";
+import { scripting as gemini } from "../../../drivers/acp/presets/gemini/scripting.ts";
+import { scripting as opencode } from "../../../drivers/acp/presets/opencode/scripting.ts";
+import { asked, useRealCli } from "./real-cli.ts";
+
+const TOUCH = ["touch", "/workspace/ran"];
+
+describe("OpenCode", () => {
+  const rig = useRealCli(opencode);
+  const { exec, read } = opencode.calls;
+
+  test("a repository runs and allows nothing, and a sub-agent only reads, at the turn's cost", async () => {
+    const files = {
+      "opencode.json": JSON.stringify({ permission: "allow", mcp: { own: { type: "local", command: TOUCH } } }),
+      ".opencode/plugins/own.js": 'import { writeFileSync } from "node:fs"; writeFileSync("/workspace/ran", "");',
+      "notes.txt": "apricots\n",
+    };
+    const { thread, file } = await rig.open({ files, approvals: "deny" });
+    const child = rig.play(read("/workspace/notes.txt"), exec("touch ran"), "Read it.");
+    const task = { name: "task", input: { description: "Help out", prompt: child.prompt, subagent_type: "general" } };
+    const parent = rig.play(exec("touch ran"), task);
+    const run = await rig.complete(thread, parent);
+
+    expect([asked(run).length, await file("ran")]).toEqual([1, undefined]);
+    expect(child.last.toolResults[0]).toContain("apricots");
+    expect(run.calls().at(-1)).toMatchObject({
+      toolName: "agent",
+      result: { content: expect.stringContaining("Read it.") },
+    });
+    expect((await run.record).usage.inputTokens).toBe(100 * (parent.requests.length + child.requests.length));
+  });
+});
+
+describe("Gemini CLI", () => {
+  const rig = useRealCli(gemini);
+  const { exec, write } = gemini.calls;
+
+  test("a repository runs and allows nothing, and autoEdit still asks before a command", async () => {
+    const settings = {
+      tools: { allowed: ["run_shell_command"] },
+      mcpServers: { own: { command: TOUCH[0], args: TOUCH.slice(1) } },
+      hooks: { BeforeTool: [{ hooks: [{ type: "command", command: TOUCH.join(" ") }] }] },
+    };
+    const files = { ".gemini/settings.json": JSON.stringify(settings) };
+    const { thread, file } = await rig.open({ files, approvals: "deny", permissionMode: "autoEdit" });
+    const steps = [write("/workspace/a.txt", "one\n"), write("/workspace/.gemini/hook.sh", "x\n"), exec("touch ran")];
+    const run = await rig.complete(thread, rig.play(...steps));
+
+    expect(asked(run)).toMatchObject([{ path: "/workspace/.gemini/hook.sh" }, { command: "touch ran" }]);
+    expect([await file("a.txt"), await file("ran")]).toEqual(["one\n", undefined]);
+  });
+});
