@@ -7,7 +7,7 @@ const MAX_PROJECT_FILE_BYTES = 1024 * 1024;
 const PROJECT_LIMIT = { maxBytes: 64 * 1024, maxLines: 5000 };
 
 const PLAN_MODE =
-  "Plan mode is on. Change nothing: read, ask what you need to know, and answer with a plan. " +
+  "Plan mode is on. Change nothing: read, ask what you need to know, and then call propose_plan. " +
   "Edits, and commands that could change anything, are refused.";
 
 /** The system message of a turn. What stays the same from turn to turn comes first. */

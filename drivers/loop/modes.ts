@@ -3,6 +3,7 @@ import { type ModeMenu, ruleOn, type ThreadContext } from "agent-drover/driver";
 import type { Policy, PolicyRequest } from "./agent/index.ts";
 import type { Ruling } from "./kernel/index.ts";
 import type { HostTool } from "./tools/host.ts";
+import { PROPOSE_PLAN } from "./tools/propose-plan.ts";
 
 export const MODES: ModeMenu = {
   defaultId: "default",
@@ -28,6 +29,7 @@ export function modePolicy(thread: ThreadContext, hostTools: readonly HostTool[]
 function ruleOnWorkspaceTool(thread: ThreadContext, { callId, tool, input }: PolicyRequest): Ruling {
   const { root } = thread.agent.workspace;
   if (tool.name === "ask_user") return ALLOW;
+  if (tool.name === PROPOSE_PLAN) return thread.planMode ? ASK : ALLOW;
   if (thread.planMode) {
     const call = { toolCallId: callId, toolName: tool.name, input };
     const { decision, reason } = ruleOn("allow", call, { root, planMode: true });

@@ -16,6 +16,7 @@ export const loopScripting: AgentScripting = {
     hostTool: (_server, name, input) => ({ name, input }),
     ask: (text, options) => ({ name: "ask_user", input: { questions: [{ text, options }] } }),
   },
+  proposePlan: (plan) => [{ toolCalls: [{ name: "propose_plan", input: { plan } }] }],
   models: [MODELS[1], MODELS[2]],
   efforts: ["low", "high"],
   unaskedMode: "full-access",

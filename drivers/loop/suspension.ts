@@ -3,7 +3,10 @@ import {
   type DecisionRequest,
   Failure,
   type JsonObject,
+  planCard,
+  planVerdict,
   type Questionnaire,
+  type QuestionOutcome,
   type Resumption,
   type Suspension,
   type Usage,
@@ -12,6 +15,7 @@ import type { Checkpoint } from "./agent/index.ts";
 import type { History } from "./history.ts";
 import { type Reply, type Wait, waitsOf } from "./kernel/index.ts";
 import { seal, unseal } from "./seal.ts";
+import { PROPOSE_PLAN } from "./tools/propose-plan.ts";
 import type { DescribeCall } from "./translate.ts";
 
 /** What a waiting turn leaves with the host. The messages are in the history. */
@@ -27,16 +31,24 @@ export function suspend({ checkpoint, usage }: Parked, history: History, describ
   return { stopReason: "suspended", request, checkpoint: { sealed: sealed.toString("base64") } };
 }
 
-/** `context` is the system message, made afresh since the thread's modes may have changed during the wait. */
-export function unpark(stored: JsonObject, history: History, context: string[]): Parked {
+/** It has no system message. That is made afresh, since the thread's modes may have changed during the wait. */
+export function unpark(stored: JsonObject, history: History): Parked {
   const { checkpoint, usage } = unseal<Parked>(Buffer.from(String(stored.sealed), "base64"), history.key);
-  const snapshot = { ...checkpoint.snapshot, messages: [...history.messages], context };
+  const snapshot = { ...checkpoint.snapshot, messages: [...history.messages] };
   return { checkpoint: { ...checkpoint, snapshot }, usage };
+}
+
+export function approvesPlan(checkpoint: Checkpoint, reply: Reply): boolean {
+  return isPlan(soleWait(checkpoint)) && "approve" in reply && reply.approve;
 }
 
 export function replyOf(checkpoint: Checkpoint, outcome: Resumption["outcome"]): Reply {
   const wait = soleWait(checkpoint);
   const { id } = wait;
+  if (isPlan(wait)) {
+    const { approved, feedback = "" } = planVerdict(outcome as QuestionOutcome);
+    return approved ? { id, approve: true } : { id, approve: false, reason: `plan mode goes on. ${feedback}`.trim() };
+  }
   if (outcome.status === "approved") return { id, approve: true };
   if (outcome.status !== "submitted") {
     const reason = [outcome.status === "expired" ? "nobody answered in time" : outcome.status, outcome.reason];
@@ -63,7 +75,13 @@ function soleWait({ snapshot }: Checkpoint): CallWait {
 
 function requestOf(wait: CallWait, describe: DescribeCall): DecisionRequest {
   if (wait.kind === "question") return { kind: "question", card: cardOf(wait) };
+  const { id: toolCallId, input } = wait.call;
+  if (isPlan(wait)) return { kind: "question", card: planCard({ toolCallId, plan: Object(input).plan }) };
   return { kind: "approval", call: { ...describe(wait.call), description: wait.question || undefined } };
+}
+
+function isPlan({ call }: CallWait): boolean {
+  return call.name === PROPOSE_PLAN;
 }
 
 function cardOf({ detail }: CallWait): Questionnaire {

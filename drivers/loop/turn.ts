@@ -12,7 +12,7 @@ import { type Message, missingReplies } from "./kernel/index.ts";
 import { type LoopDefinition, modelOptions } from "./provider.ts";
 import { type Equipment, Session } from "./session.ts";
 import type { LoopSettings } from "./settings.ts";
-import { replyOf, unpark } from "./suspension.ts";
+import { approvesPlan, replyOf, unpark } from "./suspension.ts";
 import { listHostTools } from "./tools/host.ts";
 import { workspaceTools } from "./tools/index.ts";
 
@@ -29,17 +29,30 @@ export async function startTurn(definition: LoopDefinition, input: Input): Promi
   return new Session(input, equipment, NO_USAGE).run({ input: "", history: [...history, prompt] });
 }
 
-export async function resumeTurn(definition: LoopDefinition, input: Input, decided: Resumption): Promise<PromptResult> {
-  const equipment = await equip(definition, input);
-  const { checkpoint, usage } = unpark(decided.checkpoint, equipment.history, [equipment.instructions]);
-  return new Session(input, equipment, usage).run({ checkpoint, replies: [replyOf(checkpoint, decided.outcome)] });
+export async function resumeTurn(
+  definition: LoopDefinition,
+  waiting: Input,
+  decided: Resumption,
+): Promise<PromptResult> {
+  const history = await History.load(waiting.thread);
+  const { checkpoint, usage } = unpark(decided.checkpoint, history);
+  const reply = replyOf(checkpoint, decided.outcome);
+  const input = approvesPlan(checkpoint, reply) ? leavePlanMode(waiting) : waiting;
+  const equipment = await equip(definition, input, history);
+  const snapshot = { ...checkpoint.snapshot, context: [equipment.instructions] };
+  return new Session(input, equipment, usage).run({ checkpoint: { ...checkpoint, snapshot }, replies: [reply] });
 }
 
-async function equip(definition: LoopDefinition, input: Input): Promise<Equipment> {
+function leavePlanMode(input: Input): Input {
+  input.emit({ type: "mode_update", planMode: false });
+  return { ...input, thread: { ...input.thread, planMode: false } };
+}
+
+async function equip(definition: LoopDefinition, input: Input, loaded?: History): Promise<Equipment> {
   const { thread, signal, outputSchema } = input;
   const ownTools = workspaceTools(thread.agent);
   const [history, model, blocks, hostTools] = await Promise.all([
-    History.load(thread),
+    loaded ?? History.load(thread),
     modelOptions(definition, thread, signal),
     instructionsFor(input),
     listHostTools(thread, ownTools),
