@@ -17,6 +17,10 @@ export const scripting: AgentScripting = {
       ? { text: `<summary>${summary}${"\nNothing is left to do.".repeat(30)}</summary>` }
       : undefined,
   reachGoal,
+  proposePlan: (plan) => [
+    ({ text }) => ({ toolCalls: [write(/\/[\w%./-]+\/plan\.md/.exec(text)?.[0] ?? "plan.md", plan)] }),
+    { toolCalls: [{ name: "exit_plan_mode", input: {} }] },
+  ],
   calls: {
     exec: (command) => ({ name: "run_terminal_command", input: { command, description: "Run a command" } }),
     background: (command) => ({
@@ -50,7 +54,7 @@ export const scripting: AgentScripting = {
   forgetCommand: 'rm -rf "$HOME"/.grok/sessions',
   issuer,
   // Grok reports what the endpoint says that a call cost, and the scripted model says nothing.
-  lacks: ["cost"],
+  lacks: ["cost", "revocation"],
 };
 
 function describeModel(id: string): unknown {

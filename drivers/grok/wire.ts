@@ -173,8 +173,6 @@ export type ToolOutput = z.infer<typeof ToolOutput>;
 
 export const AuthUrl = z.object({ auth_url: maybe(z.url({ protocol: /^https$/ })) });
 
-export const AuthInfo = z.object({ methodId: text, email: text });
-
 const time = maybe(z.string().pipe(z.coerce.date()));
 
 export const Billing = z.object({

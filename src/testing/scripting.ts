@@ -87,6 +87,8 @@ export type Gap =
   | "rejection_reason"
   /** It has no session to resume after a restart, so the host gives it the transcript. */
   | "sessions"
+  /** Signing out forgets the tokens, and does not tell the vendor. */
+  | "revocation"
   /** Capabilities that the driver provides and this agent does not offer. */
   | "fork"
   | "compaction"

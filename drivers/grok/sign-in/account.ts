@@ -3,24 +3,28 @@ import {
   type AccountReader,
   type AuthPurger,
   Failure,
+  hasCode,
   type Quota,
   type QuotaReader,
   RpcError,
 } from "agent-drover/driver";
+import { type AcpConnection, standardFailure } from "../../acp/index.ts";
 import type { GrokSettings } from "../settings.ts";
 import { quotaOf } from "../translate/quota.ts";
-import { AuthInfo, Billing } from "../wire.ts";
-import { connect } from "./connect.ts";
+import { Billing } from "../wire.ts";
+import { readAuth } from "./auth-file.ts";
+import { connect, connectToRead } from "./connect.ts";
 
 export const account: AccountReader<GrokSettings> = {
   async read(agent, signal): Promise<Account> {
-    using lease = await connect(agent, signal);
-    const { rpc } = lease.client;
-    const { methodId, email } = await rpc.request("_x.ai/auth/info", {}, { result: AuthInfo, signal });
-    if (!methodId) return { signedIn: false };
+    const auth = await readAuth(agent);
+    if (!auth) return { signedIn: false };
+    using lease = await connectToRead(agent, signal);
     // Only the billing names the plan, and not every account has any.
-    const billing = await rpc.request("_x.ai/billing", {}, { result: Billing, signal }).catch(() => undefined);
-    return { signedIn: true, email, plan: billing?.subscription_tier };
+    const billing = await readBilling(lease.client, signal).catch((error: unknown) => {
+      if (!hasCode(error, "quota_unavailable")) throw error;
+    });
+    return { signedIn: true, email: auth.email ?? undefined, plan: billing?.subscription_tier };
   },
 };
 
@@ -34,11 +38,19 @@ export const signOut: AuthPurger<GrokSettings> = {
 
 export const quota: QuotaReader<GrokSettings> = {
   async read(agent, signal): Promise<Quota> {
-    using lease = await connect(agent, signal);
-    try {
-      return quotaOf(await lease.client.rpc.request("_x.ai/billing", {}, { result: Billing, signal }));
-    } catch (error) {
-      throw error instanceof RpcError ? new Failure("quota_unavailable", error.message, { cause: error }) : error;
-    }
+    using lease = await connectToRead(agent, signal);
+    return quotaOf(await readBilling(lease.client, signal));
   },
 };
+
+/** On `auth_required` the host renews the token, and asks again. */
+async function readBilling({ rpc }: AcpConnection, signal: AbortSignal): Promise<Billing> {
+  try {
+    return await rpc.request("_x.ai/billing", {}, { result: Billing, signal });
+  } catch (cause) {
+    if (!(cause instanceof RpcError)) throw cause;
+    const { code, message } = standardFailure(cause);
+    const refused = code === "auth_required" || message.includes("HTTP 401");
+    throw new Failure(refused ? "auth_required" : "quota_unavailable", message, { cause });
+  }
+}

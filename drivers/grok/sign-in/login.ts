@@ -26,8 +26,9 @@ export const login: DeviceLoginProvider<GrokSettings> = {
   async token(agent, { refresh, signal }): Promise<SignInToken> {
     if (refresh) {
       await expireAuth(agent);
-      // The handshake waits for the renewal.
-      using _ = await connect(agent, signal);
+      using lease = await connect(agent, signal);
+      // The handshake gives the renewal five seconds. Ending Grok in the middle of it would lose the new token.
+      await lease.client.rpc.request("_x.ai/auth/getBearerToken", {}, { signal });
     }
     const auth = await readAuth(agent);
     if (!auth) throw new Failure("auth_required", "xAI no longer accepts the sign-in.");

@@ -3,4 +3,4 @@ import { afterAll, describe, test } from "vitest";
 import { grok } from "../../../drivers/grok/index.ts";
 import { scripting } from "../../../drivers/grok/scripting.ts";
 
-registerConformance({ driver: grok, scripting, timeoutMs: 15000 }, { describe, test, afterAll });
+registerConformance({ driver: grok, scripting }, { describe, test, afterAll });

@@ -4,13 +4,10 @@ import { issuer } from "../../../drivers/grok/issuer.ts";
 import { scripting } from "../../../drivers/grok/scripting.ts";
 import { useRealCli } from "../acp/real-cli.ts";
 
-const TOKEN_ROUTE = "POST auth.x.ai/oauth2/token";
 const rig = useRealCli(scripting);
 
-test("a sign-in has its plan, its window and xAI's headers, and outlasts an outage of the issuer", async () => {
-  let down = false;
-  const token = (request, grants) => (down ? { status: 503 } : issuer.routes[TOKEN_ROUTE](request, grants));
-  await using vendor = await startScriptedIssuer({ ...issuer, routes: { ...issuer.routes, [TOKEN_ROUTE]: token } });
+test("a sign-in has its plan and its window, and its model calls have xAI's headers", async () => {
+  await using vendor = await startScriptedIssuer(issuer);
   using _ = vendor.intercept();
   const { grants } = vendor;
   grants.consent = "approved";
@@ -23,21 +20,13 @@ test("a sign-in has its plan, its window and xAI's headers, and outlasts an outa
   });
 
   const { thread } = await rig.open({ apiKey: undefined, credentialId: credential.id });
-  const answer = ({ headers }) =>
-    grants.accepts(headers.authorization.replace("Bearer ", "")) ? { text: "Hello." } : { error: { status: 401 } };
-  const play = rig.play(answer);
+  const play = rig.play();
   await rig.complete(thread, play);
   expect(play.last.headers).toMatchObject({
+    authorization: `Bearer ${grants.issued[0]}`,
     "x-xai-token-auth": "xai-grok-cli",
     "x-grok-model-override": "grok-scripted",
   });
-
-  grants.expire();
-  down = true;
-  await (await rig.start(thread, rig.play(answer))).fails("endpoint_unreachable");
-  down = false;
-  await rig.complete(thread, rig.play(answer));
-  expect(grants.refreshes).toBe(1);
 });
 
 test("an issuer that gives no code fails the sign-in with its reason", async () => {

@@ -100,7 +100,8 @@ export const signIn: Scenario[] = [
     await running;
 
     assertFields(await credential.signOut(), { status: "signed_out" });
-    if (stage.has("signOut")) assert.ok(vendor.issuer.grants.revocations > 0, "The vendor was not told");
+    if (stage.has("signOut") && !stage.lacks("revocation"))
+      assert.ok(vendor.issuer.grants.revocations > 0, "The vendor was not told");
     assert.equal((await vendor.turn(agent)).error?.code, "credential_missing");
     if (stage.has("account")) assertFields(await credential.account(), { signedIn: false });
   }),
