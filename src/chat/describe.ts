@@ -37,7 +37,12 @@ export function describeTool(
   const changes = changesIn(call.result) ?? changesIn(input) ?? intendedChanges(call.toolName, input);
   const named = fields.map((field) => input[field]).find(isText) ?? changes.map(({ path }) => path).join(", ");
   const output = [outputOf(call.result) || call.progress, call.error].filter(isText);
-  return { verb, subject: named || asText(call.input), changes, output: [...new Set(output)].join("\n") };
+  return {
+    verb,
+    subject: revealControls(named || asText(call.input)),
+    changes,
+    output: [...new Set(output)].join("\n"),
+  };
 }
 
 export function describeUsage({ inputTokens, outputTokens, costUsd }: Usage): string {
@@ -82,4 +87,12 @@ function asText(value: unknown): string {
 
 function isText(value: unknown): value is string {
   return typeof value === "string" && value !== "";
+}
+
+/** Spells out the characters that could make a command or a diff look like another. */
+export function revealControls(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }

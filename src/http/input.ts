@@ -22,7 +22,7 @@ function resumption({ headers }: FastifyRequest, { kind, input }: Operation): Js
   return after && kind === "feed" && "after" in input.shape ? { after } : {};
 }
 
-function parseBody(body: unknown): JsonObject {
+export function parseBody(body: unknown): JsonObject {
   const text = body instanceof Buffer ? new TextDecoder().decode(body) : "";
   let value: unknown;
   try {

@@ -13,6 +13,7 @@ import type { Host } from "../host/host.ts";
 import { DroverError, messageOf } from "../port/errors.ts";
 import type { Logger } from "../port/log.ts";
 import type { Token } from "../resources/token.ts";
+import { addAdapterRoutes } from "./adapters.ts";
 import type { Identify } from "./auth.ts";
 import { bodyOf, sendBytes } from "./bytes.ts";
 import { readInput } from "./input.ts";
@@ -39,6 +40,11 @@ export function addOperationRoutes(app: FastifyInstance, { host, identify, log, 
     // An upload's body is left unread, for its operation to stream.
     if (hasJsonBody(request.method)) request.body = await limits.readBody(request.raw, reply.raw);
   });
+  addAdapterRoutes(app, host, (reply) => ({
+    signal: whileConnected(reply),
+    idempotencyKey: reply.request.headers["idempotency-key"]?.toString(),
+    token: tokens.get(reply.request),
+  }));
 
   async function serveCall(name: CallName, request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
     const operation = operations[name];
