@@ -1,5 +1,6 @@
 /** `agent-drover/client`: the library's interface over HTTP, for Node and browsers. */
 
+import "./dispose.ts";
 import { type Drover, droverHandle } from "../api/handles/drover.ts";
 import { type ConnectOptions, httpTransport } from "./transport.ts";
 

@@ -62,7 +62,7 @@ export async function errorOf(response: Response): Promise<Error> {
 function bodyOf(content: Content | undefined): RequestInit {
   if (content === undefined || !isStream(content)) return { body: content as RequestInit["body"] };
   // Unless it may follow no redirect and has no window, Node's fetch keeps a copy of all that it has sent.
-  return { body: streamOf(content), duplex: "half", redirect: "error", window: null };
+  return { body: streamOf(content), duplex: "half", redirect: "error", window: null } as RequestInit;
 }
 
 function queryOf(fields: JsonObject): string {

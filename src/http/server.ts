@@ -5,6 +5,8 @@ import { DroverError, messageOf } from "../port/errors.ts";
 import { type Logger, silentLogger } from "../port/log.ts";
 import { publicMessage } from "../port/public-message.ts";
 import { bearerIdentity } from "./auth.ts";
+import { addConsoleRoutes } from "./console.ts";
+import { allowOrigins } from "./cors.ts";
 import { Limits } from "./limits.ts";
 import { addOperatingRoutes } from "./operating.ts";
 import { problemOf } from "./problem.ts";
@@ -19,6 +21,8 @@ export interface ListenOptions {
   readonly host?: string;
   /** For each scoped token. Default: 100. With 0 there is no limit. */
   readonly requestsPerSecond?: number;
+  /** Origins whose pages may call the API, such as `https://app.example.com`. */
+  readonly corsOrigins?: readonly string[];
   readonly log?: Logger;
 }
 
@@ -61,6 +65,8 @@ export async function startServer(host: Host, options: ListenOptions): Promise<H
     refuse(new DroverError("not_found", `There is no route ${method} ${url.split("?")[0]}. See /openapi.json.`), reply),
   );
 
+  await allowOrigins(app, options.corsOrigins ?? []);
+  addConsoleRoutes(app);
   let document: object | undefined;
   addOperatingRoutes(app, { host, identify });
   app.get("/openapi.json", async () => (document ??= (await import("./openapi.ts")).openApiDocument()));
