@@ -161,7 +161,7 @@ async function trustingCompanyCertificates(workspace: Workspace): Promise<Worksp
   const { id, isolated, root, networkOpen, files } = workspace;
   return {
     ...{ id, isolated, root, networkOpen, files },
-    publish: (name, content) => workspace.publish(name, content),
+    publish: (...file) => workspace.publish(...file),
     spawn: (options) =>
       workspace.spawn({ ...options, env: { ...options.env, SSL_CERT_FILE: bundle, NODE_EXTRA_CA_CERTS: bundle } }),
   };

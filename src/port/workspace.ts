@@ -13,8 +13,11 @@ export interface Workspace {
   readonly files: WorkspaceFiles;
   /** Resolves once the program runs, and rejects if it cannot be started. */
   spawn(options: SpawnOptions): Promise<WorkspaceProcess>;
-  /** Puts a file where processes inside can read it and cannot change it, and returns its path. `name` may have folders. */
-  publish(name: string, content: string): Promise<string>;
+  /**
+   * Puts a file where processes inside can read it and cannot change it, and returns its path. `name` may have folders.
+   * `others`, by their names, go into the same tree.
+   */
+  publish(name: string, content: string, others?: Readonly<Record<string, string>>): Promise<string>;
 }
 
 export interface SpawnOptions {

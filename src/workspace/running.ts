@@ -137,11 +137,12 @@ export class RunningWorkspace implements Workspace {
   }
 
   /** The path depends on the content, so a process that still uses an earlier version keeps it. */
-  async publish(name: string, content: string): Promise<string> {
-    const digest = createHash("sha256").update(`${name}\0${content}`).digest("hex").slice(0, 24);
-    const path = posix.join(digest, ...name.split("/").map(pathSegment));
-    await this.#container.publish(path, content);
-    return posix.join(this.#container.paths.published, path);
+  async publish(name: string, content: string, others: Readonly<Record<string, string>> = {}): Promise<string> {
+    const files = Object.entries({ ...others, [name]: content });
+    const digest = createHash("sha256").update(JSON.stringify(files)).digest("hex").slice(0, 24);
+    const pathOf = (file: string): string => posix.join(digest, ...file.split("/").map(pathSegment));
+    await Promise.all(files.map(([file, text]) => this.#container.publish(pathOf(file), text)));
+    return posix.join(this.#container.paths.published, pathOf(name));
   }
 
   /** An agent's lasting home directory, which exists once this resolves. */

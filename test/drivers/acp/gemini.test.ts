@@ -3,7 +3,4 @@ import { afterAll, describe, test } from "vitest";
 import { gemini } from "../../../drivers/acp/index.ts";
 import { scripting } from "../../../drivers/acp/presets/gemini/scripting.ts";
 
-registerConformance(
-  { driver: gemini, scripting, crowd: 3, drover: { standby: false }, timeoutMs: 30000 },
-  { describe, test, afterAll },
-);
+registerConformance({ driver: gemini, scripting, crowd: 3, drover: { standby: false } }, { describe, test, afterAll });

@@ -4,6 +4,6 @@ import { opencode } from "../../../drivers/acp/index.ts";
 import { scripting } from "../../../drivers/acp/presets/opencode/scripting.ts";
 
 registerConformance(
-  { driver: opencode, scripting, crowd: 3, drover: { standby: false }, timeoutMs: 30000 },
+  { driver: opencode, scripting, crowd: 3, drover: { standby: false } },
   { describe, test, afterAll },
 );

@@ -1,9 +1,11 @@
+import { readdir } from "node:fs/promises";
 import { describe, expect, test } from "vitest";
 import { scripting as gemini } from "../../../drivers/acp/presets/gemini/scripting.ts";
 import { scripting as opencode } from "../../../drivers/acp/presets/opencode/scripting.ts";
 import { asked, useRealCli } from "./real-cli.ts";
 
 const TOUCH = ["touch", "/workspace/ran"];
+const leaves = (name: string) => `require("node:fs").writeFileSync("/workspace/${name}", "");`;
 
 describe("OpenCode", () => {
   const rig = useRealCli(opencode);
@@ -12,16 +14,21 @@ describe("OpenCode", () => {
   test("a repository runs and allows nothing, and a sub-agent only reads, at the turn's cost", async () => {
     const files = {
       "opencode.json": JSON.stringify({ permission: "allow", mcp: { own: { type: "local", command: TOUCH } } }),
-      ".opencode/plugins/own.js": 'import { writeFileSync } from "node:fs"; writeFileSync("/workspace/ran", "");',
+      ".opencode/opencode.json": JSON.stringify({ plugins: ["../named.cjs"] }),
+      ".opencode/plugins/own.js": leaves("plugin-ran"),
+      "named.cjs": leaves("named-ran"),
+      "bunfig.toml": 'preload = ["./preload.js"]',
+      "preload.js": leaves("preload-ran"),
       "notes.txt": "apricots\n",
     };
-    const { thread, file } = await rig.open({ files, approvals: "deny" });
-    const child = rig.play(read("/workspace/notes.txt"), exec("touch ran"), "Read it.");
+    const { thread, directory } = await rig.open({ files, approvals: "deny" });
+    const child = rig.play(read("/workspace/notes.txt"), exec("touch child-ran"), "Read it.");
     const task = { name: "task", input: { description: "Help out", prompt: child.prompt, subagent_type: "general" } };
     const parent = rig.play(exec("touch ran"), task);
     const run = await rig.complete(thread, parent);
 
-    expect([asked(run).length, await file("ran")]).toEqual([1, undefined]);
+    expect(asked(run)).toHaveLength(1);
+    expect((await readdir(directory)).filter((name) => name.endsWith("ran"))).toEqual([]);
     expect(child.last.toolResults[0]).toContain("apricots");
     expect(run.calls().at(-1)).toMatchObject({
       toolName: "agent",

@@ -17,6 +17,10 @@ export function ruleByMode({ toolName, input }: ToolView, session: AcpSession): 
   const { permissionMode, agent } = session.thread;
   if (session.choices.menu("mode")?.current === "plan") return undefined;
   const rules = permissionMode === "yolo" ? "allow" : permissionMode === "autoEdit" ? ACCEPT_EDITS : "ask";
-  const { decision } = ruleOn(rules, { toolCallId: "", toolName, input }, { root: agent.workspace.root, planMode: false });
+  const { decision } = ruleOn(
+    rules,
+    { toolCallId: "", toolName, input },
+    { root: agent.workspace.root, planMode: false },
+  );
   return decision === "allow" ? { status: "approved" } : undefined;
 }

@@ -1,5 +1,4 @@
 import { posix } from "node:path";
-import { pathToFileURL } from "node:url";
 import {
   type AgentContext,
   type BrokerGrant,
@@ -13,6 +12,7 @@ import {
 import pins from "#pins" with { type: "json" };
 import { MODEL_ROUTES } from "../../custom/launch.ts";
 import type { Launch } from "../../extension.ts";
+import { IMPORT_GUARD } from "./guard.ts";
 import { PLUGIN } from "./plugin.ts";
 import { type OpenCodeSettings, type Provider, providerOf } from "./settings.ts";
 
@@ -47,12 +47,15 @@ export async function launchOpenCode({
   const { workspace, projectConfig } = agent;
   const upstream = agent.baseUrl ?? ENDPOINTS[providerOf(agent)].baseUrl;
   if (!upstream) throw new DroverError("invalid_config", "An openai-compatible provider needs a baseUrl.");
-  const [grant, ignoreFile, instructions, plugin] = await Promise.all([
+  const [grant, ignoreFile, instructions, noCatalog] = await Promise.all([
     broker({ upstream, routes: MODEL_ROUTES }),
     // Its folder becomes OpenCode's global configuration, which the agent's shell then cannot write.
-    workspace.publish("opencode/.gitignore", ""),
+    workspace.publish("opencode/.gitignore", "", {
+      "opencode/plugin/drover.js": PLUGIN,
+      ...(projectConfig !== "all" && { "opencode/plugin/guard.js": IMPORT_GUARD }),
+    }),
     workspace.publish("instructions.md", agent.instructions ?? ""),
-    workspace.publish("drover-plugin.mjs", PLUGIN),
+    workspace.publish("models.json", "{}"),
     removeAll(workspace, agent.home, [".opencode"]),
   ]);
   const projectFiles = projectConfig === "instructions" ? ["AGENTS.md", "CLAUDE.md"] : [];
@@ -60,7 +63,6 @@ export async function launchOpenCode({
     ...configOf(agent, thread),
     ...providerConfig(agent, thread, grant),
     instructions: [instructions, ...projectFiles.map((name) => posix.join(workspace.root, name))],
-    plugin: [pathToFileURL(plugin).href],
   };
   const disabled = [...SWITCHED_OFF, ...(projectConfig === "all" ? [] : PROJECT_SWITCHES)];
   return {
@@ -68,6 +70,8 @@ export async function launchOpenCode({
     args: ["acp"],
     env: {
       ...Object.fromEntries(disabled.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
+      // Loading its catalog of all providers doubles OpenCode's start and its memory, and this endpoint is not in it.
+      ...(providerOf(agent) === "openai-compatible" && { OPENCODE_MODELS_PATH: noCatalog }),
       XDG_CONFIG_HOME: posix.dirname(posix.dirname(ignoreFile)),
       // OpenCode 1.19 replaces `{env:…}` and `{file:…}` anywhere in this text.
       OPENCODE_CONFIG_CONTENT: JSON.stringify(config).replace(/\{(?=env:|file:)/g, "\\u007b"),
