@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { assertFields, assertHas } from "../checks.ts";
+import { assertFields, assertHas, word } from "../checks.ts";
 import { type Scenario, scenario } from "../scenario.ts";
 
 export const processes: Scenario[] = [
@@ -52,7 +52,9 @@ export const processes: Scenario[] = [
   }),
 
   scenario("a consumer that stops reading holds up no turn", [], async (stage) => {
-    const [thread, text] = [await stage.newThread(), Array.from({ length: 200 }, () => "many words ".repeat(50))];
+    // Some agents stop a model that repeats itself.
+    const sentence = (): string => `${Array.from({ length: 36 }, () => word()).join(" ")}. `;
+    const [thread, text] = [await stage.newThread(), Array.from({ length: 200 }, sentence)];
     const turn = await thread.prompt(stage.play({ text }).prompt);
     for await (const _first of turn) {
       assertFields(await turn.result(), { status: "completed" });
