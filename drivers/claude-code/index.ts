@@ -18,7 +18,7 @@ export type { Settings as ClaudeCodeSettings };
 export const claudeCode: Driver<Settings> = {
   runtime: "claude-code",
   title: "Claude Code",
-  caps: { dependency, needsCredential: true, forkNeedsRuntime: true },
+  caps: { dependency, needsCredential: true, toolGate: "broker", forkNeedsRuntime: true },
   settings: Settings,
   prompt,
   steering: { accepts: ({ command }) => command === undefined },

@@ -18,7 +18,7 @@ export type { GrokSettings };
 export const grok: Driver<GrokSettings> = {
   runtime: core.extension.runtime,
   title: "Grok Build",
-  caps: { dependency, needsCredential: true },
+  caps: { dependency, needsCredential: true, toolGate: "broker" },
   settings: GrokSettings,
   prompt: (input) => core.prompt(input),
   steering: { accepts: ({ command }) => !command },

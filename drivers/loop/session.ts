@@ -44,7 +44,7 @@ export class Session {
       instructions,
       tools: [...ownTools, ...hostTools],
       policy: modePolicy(input.thread, hostTools),
-      middleware: [(_call, next) => this.#track(next())],
+      middleware: [(_call, next) => this.#track(input.beforeTool().then(() => next()))],
       limits: { maxRounds: settings.maxRounds, thinkRetries: 3, atomicRounds: false },
     });
     this.#inbox = new SteerInbox(input.steering);

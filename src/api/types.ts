@@ -13,6 +13,7 @@ export type { DecisionRecord } from "../resources/decision.ts";
 export type { ModelCatalog, RuntimeRecord } from "../resources/runtime.ts";
 export type { Controls } from "../resources/thread.ts";
 export type { SteerRecord, TurnRecord, TurnStatus, TurnSummary } from "../resources/turn.ts";
+export type { ChangedFile, Changes } from "../resources/workspace-changes.ts";
 export type { ExecEvent, ExecResult, FileRecord } from "../resources/workspace-files.ts";
 export type { Content } from "./bytes.ts";
 export type { Agent } from "./handles/agent.ts";

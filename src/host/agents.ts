@@ -6,7 +6,8 @@ import { requireContainer } from "../port/workspace.ts";
 import { AgentConfig, type AgentPatch, type AgentQuery, type AgentRecord, type NewAgent } from "../resources/agent.ts";
 import { applyPatch, type Page, type Patch, parseInput } from "../resources/common.ts";
 import type { Queries, Store } from "../store/store.ts";
-import type { AgentRow } from "../store/tables.ts";
+import type { NewRow } from "../store/table.ts";
+import type { AgentRow, WorkspaceRow } from "../store/tables.ts";
 import type { Vault } from "../store/vault.ts";
 import type { ToolGateway } from "../tools/gateway.ts";
 import { type Credentials, refuseWhileRunning } from "./credentials.ts";
@@ -52,19 +53,22 @@ export class Agents {
     const [config, settings] = splitConfig(rest);
     const draft = { id: newId("agt"), ...labels, runtime, config: applyPatch<AgentConfig>({}, config), settings };
     this.#check(draft);
-    const workspace = existing ?? (await workspaces.draft({ owner: labels.owner, ...newWorkspace }));
-    if (!allowUnisolated) requireContainer({ isolated: workspace.spec.backend !== "host" }, runtime);
+    const save = async (workspace: NewRow<WorkspaceRow>): Promise<AgentRow> => {
+      if (!allowUnisolated) requireContainer({ isolated: workspace.spec.backend !== "host" }, runtime);
 
-    const agent = await store.transaction(async (tx) => {
-      if (!existing) await tx.workspaces.insert(workspace);
-      return tx.agents.insert({
-        ...draft,
-        workspaceId: workspace.id,
-        credentialId: (await this.#credentialId(tx, draft, { credentialId, apiKey })) ?? undefined,
-        mcpServers: this.#seal(mcpServers) ?? undefined,
+      return store.transaction(async (tx) => {
+        if (!existing) await tx.workspaces.insert(workspace);
+        return tx.agents.insert({
+          ...draft,
+          workspaceId: workspace.id,
+          credentialId: (await this.#credentialId(tx, draft, { credentialId, apiKey })) ?? undefined,
+          mcpServers: this.#seal(mcpServers) ?? undefined,
+        });
       });
-    });
-    return this.#present(agent);
+    };
+    return this.#present(
+      await (existing ? save(existing) : workspaces.make({ owner: labels.owner, ...newWorkspace }, save)),
+    );
   }
 
   async get(id: string): Promise<AgentRecord> {

@@ -9,6 +9,7 @@ import type { TurnRequest } from "../resources/turn.ts";
 import type { WorkspaceRow } from "../store/tables.ts";
 import type { Installer } from "../workspace/installer.ts";
 import type { RunningWorkspace, WorkspaceManager } from "../workspace/manager.ts";
+import type { ChangeTracker } from "./changes/tracker.ts";
 import { launchersOf } from "./launchers.ts";
 import type { AgentScope, ThreadScope } from "./scope.ts";
 import type { Secrets } from "./secrets.ts";
@@ -19,6 +20,7 @@ export interface ContextServices {
   readonly supervisor: Supervisor;
   readonly installer: Installer;
   readonly secrets: Secrets;
+  readonly tracker: ChangeTracker;
   readonly log: Logger;
   readonly allowUnisolated: boolean;
   readonly installMissing: boolean;
@@ -61,6 +63,7 @@ export async function openAgent(services: ContextServices, scope: AgentScope): P
       grant: (spec, active) =>
         workspace.grant(spec, {
           active,
+          watcher: services.tracker.watcher({ agentId: agent.id }),
           secret: async (refused) => credential && secrets.reveal(credential, refused),
         }),
     }),

@@ -14,6 +14,7 @@ import { AccountRooms } from "./account-rooms.ts";
 import { Accounts } from "./accounts.ts";
 import { Admission } from "./admission.ts";
 import { Agents } from "./agents.ts";
+import { ChangeTracker } from "./changes/tracker.ts";
 import { keepRunning } from "./chores.ts";
 import { ThreadControls } from "./controls.ts";
 import { Credentials } from "./credentials.ts";
@@ -47,6 +48,8 @@ import { Turns } from "./turns.ts";
 import { Wakeups } from "./wakeups.ts";
 import { sendWebhooks } from "./webhooks/sender.ts";
 import { Webhooks } from "./webhooks/webhooks.ts";
+import { removeExpired } from "./workspace-expiry.ts";
+import { tokenReader } from "./workspace-setup.ts";
 import { Workspaces } from "./workspaces.ts";
 
 /** The application, as the operations see it. */
@@ -93,20 +96,23 @@ export async function openHost(options: HostOptions): Promise<Host> {
 
   const wakeups = new Wakeups();
   const installer = new Installer({ cacheDir, log });
+  const supervisor = new Supervisor({ log, ...options.processes });
+  const containers = new WorkspaceManager({
+    ...{ dataDir, installer, log, allowUnisolated },
+    kubernetes: options.kubernetes,
+    heartbeat: store.shared && leaseTiming(leaseMs),
+    idleMs: options.processes?.idleMs,
+    onIdle: (id) => supervisor.closeIdle(({ workspaceId }) => workspaceId === id),
+    reveal: tokenReader(data),
+  });
   const infrastructure = {
     ...data,
     ...{ registry, gateway, installer, wakeups, log, outputLimit, allowUnisolated, installMissing },
     timeouts,
     events: new EventLog({ store, wakeups, log }),
-    containers: new WorkspaceManager({
-      dataDir,
-      installer,
-      log,
-      allowUnisolated,
-      kubernetes: options.kubernetes,
-      heartbeat: store.shared && leaseTiming(leaseMs),
-    }),
-    supervisor: new Supervisor({ log, ...options.processes }),
+    containers,
+    supervisor,
+    tracker: new ChangeTracker({ store, containers, log }),
     guards: new Guards(options.guards ?? {}),
     gates: new Gates(),
     observers: new Set([traceTurn]),
@@ -149,7 +155,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
     registry,
   };
 
-  const users = [standby, parts.accounts.logins];
+  const users = [standby, parts.accounts.logins, { close: () => base.tracker.saved() }];
   const lifecycle = new Lifecycle({ ...sessions, replicas, users, providers: [gateway, installer] });
 
   // Among replicas, each workspace is recovered by the one that takes its lease.
@@ -160,6 +166,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
   }
   lifecycle.startChores([
     (signal) => keepRunning(() => sendWebhooks(base, signal), { what: "Sending webhooks", log, signal }),
+    (signal) => removeExpired({ ...base, ...parts, replicas }, signal),
     (signal) => enforceRetention(base, { days: options.retentionDays, signal }),
   ]);
   return {

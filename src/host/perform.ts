@@ -53,7 +53,7 @@ async function resume(
   return withThread(services, run, ({ driver, thread }) =>
     registry
       .require(driver.runtime, "resume")
-      .resume(promptInput(run, thread), { checkpoint: suspension.checkpoint, outcome }),
+      .resume(promptInput(services, run, thread), { checkpoint: suspension.checkpoint, outcome }),
   );
 }
 
@@ -66,13 +66,25 @@ async function withThread(
   using _notices = open.thread.agent.workspace.onNotice((notice) =>
     run.channel.emit({ type: "runtime_notice", ...notice }),
   );
+  await recordFiles(services, run, open);
   run.signal.throwIfAborted();
   const result = await work(open);
   await run.steering.close();
   return result;
 }
 
-async function prompt({ store }: PerformServices, run: TurnRun, open: OpenThread): Promise<PromptResult> {
+/** Where no tool can be held back, the files are recorded before the agent hears of the turn. */
+async function recordFiles({ tracker }: PerformServices, run: TurnRun, { driver }: OpenThread): Promise<void> {
+  const { toolGate } = driver.caps;
+  const watcher = tracker.watcher({ turnId: run.turn.id });
+  // A command may act without asking a model, and a CLI that has its own sign-in can ask one past the broker.
+  if (!toolGate || run.turn.request.command || run.scope.credential?.exposure)
+    await abortable(watcher.beforeTool(), run.signal);
+  else if (toolGate === "driver") watcher.onRequest();
+}
+
+async function prompt(services: PerformServices, run: TurnRun, open: OpenThread): Promise<PromptResult> {
+  const { store } = services;
   const { driver, thread } = open;
   const { request } = run.turn;
   if (request.freshSession) open.forgetState();
@@ -85,7 +97,7 @@ async function prompt({ store }: PerformServices, run: TurnRun, open: OpenThread
     const history =
       isNewSession && !request.freshSession ? await retellHistory(earlierTurns(store, thread.id)) : undefined;
     const context = [history, request.context, attached].filter(Boolean).join("\n\n") || undefined;
-    return driver.prompt({ ...promptInput(run, thread), context });
+    return driver.prompt({ ...promptInput(services, run, thread), context });
   };
 
   try {
@@ -112,7 +124,7 @@ function compact({ registry }: PerformServices, run: TurnRun, { driver, thread }
     .compact({ ...run.channel, emit, turnId: run.turn.id, thread, signal: run.signal });
 }
 
-function promptInput(run: TurnRun, thread: OpenThread["thread"]): PromptInput {
+function promptInput({ tracker }: PerformServices, run: TurnRun, thread: OpenThread["thread"]): PromptInput {
   const { id: turnId, request } = run.turn;
   const { prompt = "", context, command, images = [], outputSchema } = request;
   const imagesAsFiles = request.imageFallback ? () => stageImages(thread.agent, run.turn) : undefined;
@@ -123,6 +135,7 @@ function promptInput(run: TurnRun, thread: OpenThread["thread"]): PromptInput {
     thread,
     signal,
     steering,
+    beforeTool: () => abortable(tracker.watcher({ turnId }).beforeTool(), signal),
     prompt,
     context,
     command,

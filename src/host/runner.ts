@@ -9,6 +9,7 @@ import type { Supervisor } from "../process/supervisor.ts";
 import type { TurnPlace } from "../store/event-table.ts";
 import type { TurnRow } from "../store/tables.ts";
 import { TurnStream } from "../turn/turn-stream.ts";
+import type { ChangeTracker } from "./changes/tracker.ts";
 import { newId } from "./ids.ts";
 import { lateChannel } from "./late-output.ts";
 import { loadThreadScope, type ThreadScope } from "./scope.ts";
@@ -24,6 +25,7 @@ const MAX_LATE_CHANNELS = 1000;
 
 export interface RunnerServices extends RunServices {
   readonly supervisor: Supervisor;
+  readonly tracker: ChangeTracker;
   /** Has the driver do what the turn asks. */
   perform(run: TurnRun): Promise<TurnResult>;
   /** Called when a turn has completed and no other follows it in its thread. */
@@ -152,6 +154,7 @@ export class Runner {
   #run(options: RunOptions, perform: (run: TurnRun) => Promise<TurnResult>): TurnRun {
     const run = new TurnRun(this.#services, options);
     this.#runs.set(run.turn.id, run);
+    this.#services.tracker.begin(run);
     this.#services.wakeups.notify(run.turn.id);
     void this.#complete(run, perform);
     return run;
@@ -161,7 +164,7 @@ export class Runner {
     const { wakeups, log, onCompleted } = this.#services;
     const turnId = run.turn.id;
     const ending = await this.#ending(run, perform);
-    await run.finish();
+    await Promise.all([run.finish(), this.#services.tracker.end(run, { isLeftSuspended: !ending })]);
     const next = ending && (await this.#end(run, ending));
     if (ending) run.observe({ type: "agent_end", ...ending, usage: run.stream.ledger.usage });
     this.#runs.delete(turnId);

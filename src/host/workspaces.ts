@@ -1,52 +1,67 @@
 import { isDeepStrictEqual } from "node:util";
-import { messageOf } from "../port/errors.ts";
-import type { Logger } from "../port/log.ts";
+import { Failure, messageOf } from "../port/errors.ts";
 import type { Supervisor } from "../process/supervisor.ts";
 import { applyPatch, type Page } from "../resources/common.ts";
-import type { NewWorkspace, WorkspacePatch, WorkspaceQuery, WorkspaceRecord } from "../resources/workspace.ts";
-import type { Store } from "../store/store.ts";
+import type {
+  NewWorkspace,
+  PushRequest,
+  PushResult,
+  WorkspacePatch,
+  WorkspaceQuery,
+  WorkspaceRecord,
+} from "../resources/workspace.ts";
 import type { NewRow } from "../store/table.ts";
 import type { WorkspaceRow } from "../store/tables.ts";
-import type { RunningWorkspace, WorkspaceManager } from "../workspace/manager.ts";
-import type { Gates } from "./gates.ts";
+import type { Vault } from "../store/vault.ts";
+import type { RunningWorkspace } from "../workspace/manager.ts";
+import { push } from "../workspace/repository.ts";
+import type { WorkspaceSpec } from "../workspace/spec.ts";
+import { FileHistory, type HistoryServices } from "./changes/history.ts";
+import { isTracked } from "./changes/tracker.ts";
 import { newId } from "./ids.ts";
 import { presentResource, splitLabelPatch, splitLabels } from "./resource-rows.ts";
-import type { Runner } from "./runner.ts";
+import type { Wakeups } from "./wakeups.ts";
+import { EXPIRY, expiryAfter } from "./workspace-expiry.ts";
 import { ProjectAccess } from "./workspace-files.ts";
+import { prepareWorkspace, specOfNew, tokenReader } from "./workspace-setup.ts";
 
-export interface WorkspaceServices {
-  readonly store: Store;
-  readonly containers: WorkspaceManager;
+export interface WorkspaceServices extends HistoryServices {
+  readonly vault: Vault;
   readonly supervisor: Supervisor;
-  readonly runner: Runner;
-  readonly gates: Gates;
-  readonly log: Logger;
+  readonly wakeups: Wakeups;
   readonly volume: string;
 }
 
 export class Workspaces {
-  readonly project = new ProjectAccess((id) => this.#wake(id));
+  readonly project = new ProjectAccess((id, purpose) => this.#wake(id, purpose));
+  readonly history: FileHistory;
   readonly #services: WorkspaceServices;
 
   constructor(services: WorkspaceServices) {
     this.#services = services;
+    this.history = new FileHistory(services);
   }
 
-  /** Checks a new workspace and returns its row, unsaved. Its container starts on first use. */
-  async draft(input: NewWorkspace): Promise<NewRow<WorkspaceRow>> {
-    const [labels, spec] = splitLabels(input);
-    const { containers, volume } = this.#services;
-    const resolved = await containers.resolve(spec);
-    return {
-      id: newId("wsp"),
-      ...labels,
-      spec: resolved,
-      volume: resolved.backend === "kubernetes" ? undefined : volume,
-    };
+  /** Checks and prepares a new workspace, and has `save` store its row. If anything fails, nothing of it is left. */
+  async make<Saved>(input: NewWorkspace, save: (draft: NewRow<WorkspaceRow>) => Promise<Saved>): Promise<Saved> {
+    const { containers, volume, wakeups } = this.#services;
+    const [labels, { copyOf, setup, ttl, ...given }] = splitLabels(input);
+    const original = copyOf === undefined ? undefined : await this.row(copyOf);
+    const spec = await this.#resolve(specOfNew(given, original));
+    const draft = { id: newId("wsp"), ...labels, spec, volume: spec.backend === "kubernetes" ? undefined : volume };
+    try {
+      await prepareWorkspace(containers, draft, { original, setup });
+      const saved = await save({ ...draft, expiresAt: ttl ? expiryAfter(ttl) : undefined });
+      if (ttl) wakeups.notify(EXPIRY);
+      return saved;
+    } catch (error) {
+      await containers.destroy(draft.id, draft.spec).catch(() => {});
+      throw error;
+    }
   }
 
   async create(input: NewWorkspace): Promise<WorkspaceRecord> {
-    return this.#present(await this.#services.store.workspaces.insert(await this.draft(input)));
+    return this.#present(await this.make(input, (draft) => this.#services.store.workspaces.insert(draft)));
   }
 
   /** A removed workspace is not found. */
@@ -64,49 +79,96 @@ export class Workspaces {
   }
 
   async update(patch: WorkspacePatch): Promise<WorkspaceRecord> {
-    const { store, containers } = this.#services;
-    const [labels, changes] = splitLabelPatch(patch);
+    const { store } = this.#services;
+    const [labels, { ttl, ...changes }] = splitLabelPatch(patch);
     const current = await this.row(patch.id);
     const wanted = applyPatch(current.spec, changes);
-    const spec = isDeepStrictEqual(wanted, current.spec) ? undefined : await containers.resolve(wanted);
+    const spec = isDeepStrictEqual(wanted, current.spec) ? undefined : await this.#resolve(wanted);
+    const expiresAt = typeof ttl === "number" ? expiryAfter(ttl) : ttl;
     const updated =
-      (await store.workspaces.update(patch.id, { ...labels, spec })) ?? store.workspaces.missing(patch.id);
+      (await store.workspaces.update(patch.id, { ...labels, spec, expiresAt })) ?? store.workspaces.missing(patch.id);
+    if (expiresAt) this.#services.wakeups.notify(EXPIRY);
     if (spec) this.#restartAfterTurns(patch.id);
     return this.#present(updated);
   }
 
+  async push(request: PushRequest): Promise<PushResult> {
+    return push(await this.#wake(request.id, "read"), request, tokenReader(this.#services));
+  }
+
   /** Ends its turns and deletes its files, but never a directory that the user supplied. Its threads stay readable. */
   async delete(id: string): Promise<void> {
-    const { store, containers, supervisor, runner } = this.#services;
-    const { spec } = await this.row(id);
-    await store.workspaces.update(id, { removedAt: new Date().toISOString(), externalId: null });
+    const { store, runner } = this.#services;
+    const row = await this.row(id);
+    await store.workspaces.update(id, { removedAt: new Date().toISOString(), externalId: null, expiresAt: null });
     await runner.stop(({ workspace }) => workspace.id === id);
-    await supervisor.close(({ workspaceId }) => workspaceId === id);
+    await this.#destroy(row);
+  }
+
+  /** The turns that run now finish first, and its changes since its start are kept. */
+  expire(id: string): Promise<void> {
+    const { store, runner, log } = this.#services;
+    return this.#afterTurns(id, async () => {
+      const due = { removedAt: null, expiresAt: { below: expiryAfter(0.001) } };
+      const row = runner.isClosing ? undefined : await store.workspaces.first({ id, ...due });
+      const removed = { removedAt: new Date().toISOString(), externalId: null };
+      if (!row || !(await store.workspaces.update(id, removed, due))) return;
+      await this.history
+        .preserve(row)
+        .catch((error: unknown) =>
+          log.warn({ workspaceId: id, error: messageOf(error) }, "A workspace's last diff was not kept"),
+        );
+      await this.#destroy(row);
+      const removal = new Failure("workspace_unavailable", "The workspace was removed, because its ttl ran out.");
+      for (const waiting of runner.where(({ workspace }) => workspace.id === id)) waiting.stop(removal);
+    });
+  }
+
+  async #destroy({ id, spec }: WorkspaceRow): Promise<void> {
+    const { containers, supervisor, tracker } = this.#services;
+    await Promise.all([supervisor.close(({ workspaceId }) => workspaceId === id), tracker.saved(id)]);
     await containers.destroy(id, spec);
   }
 
-  async #wake(id: string): Promise<RunningWorkspace> {
-    return this.#services.containers.open(id, (await this.row(id)).spec);
+  async #resolve(spec: WorkspaceSpec): Promise<WorkspaceSpec> {
+    const reveal = tokenReader(this.#services);
+    for (const { credentialId } of [spec.source ?? [], spec.registries ?? []].flat()) {
+      if (credentialId) await reveal(credentialId);
+    }
+    return this.#services.containers.resolve(spec);
   }
 
-  /** The turns that run now finish as they began. Later ones wait for them, and start the container anew. */
-  #restartAfterTurns(id: string): void {
-    const { containers, supervisor, runner, gates, log } = this.#services;
+  async #wake(id: string, purpose: "read" | "change"): Promise<RunningWorkspace> {
+    const { containers, tracker } = this.#services;
+    const row = await this.row(id);
+    const workspace = await containers.open(id, row.spec);
+    if (purpose === "change" && isTracked(row)) await tracker.checkpoints.beforeChange(workspace);
+    return workspace;
+  }
+
+  /** The turns that run now finish as they began. Later ones wait for them and for `work`. */
+  #afterTurns(id: string, work: () => Promise<void>): Promise<void> {
+    const { runner, gates } = this.#services;
     const running = runner.where(({ workspace }) => workspace.id === id);
-    const restart = gates.hold(id, async () => {
+    return gates.hold(id, async () => {
       await Promise.all(running.map(({ done }) => done.promise));
-      await supervisor.close(({ workspaceId }) => workspaceId === id);
-      await containers.stop(id);
+      await work();
     });
-    restart.catch((error: unknown) =>
-      log.error({ workspaceId: id, error: messageOf(error) }, "A workspace did not stop"),
-    );
+  }
+
+  #restartAfterTurns(id: string): void {
+    const { containers, supervisor, tracker, log } = this.#services;
+    this.#afterTurns(id, async () => {
+      await Promise.all([supervisor.close(({ workspaceId }) => workspaceId === id), tracker.saved(id)]);
+      await containers.stop(id);
+    }).catch((error: unknown) => log.error({ workspaceId: id, error: messageOf(error) }, "A workspace did not stop"));
   }
 
   #present(row: WorkspaceRow): WorkspaceRecord {
     return {
       ...presentResource(row),
       ...row.spec,
+      expiresAt: row.expiresAt,
       status: this.#services.containers.peek(row.id) ? "running" : "stopped",
     };
   }

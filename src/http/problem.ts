@@ -21,6 +21,7 @@ const STATUSES: Record<ErrorCode, number> = {
   goal_requires_default_mode: 409,
   too_large: 413,
   unsupported: 422,
+  setup_failed: 422,
   command_unavailable: 422,
   mode_unavailable: 422,
   container_required: 422,

@@ -25,6 +25,11 @@ export interface Caps {
   readonly dependency?: Dependency;
   /** It cannot run without a credential, so an agent with neither one nor a `baseUrl` fails before any process starts. */
   readonly needsCredential?: boolean;
+  /**
+   * Where a turn's first tool can be held back until the files are recorded: in the key broker, if every tool call comes
+   * through it in a vendor's own format, or by the driver, with `beforeTool`. Absent: the whole turn waits for that.
+   */
+  readonly toolGate?: "broker" | "driver";
   /** Settings that name a host path, a URL or a command. Only the operator's token may set them. */
   readonly operatorSettings?: readonly string[];
   /** Only `fork` can copy a thread. Otherwise a thread without it is forked by giving a new session the transcript. */

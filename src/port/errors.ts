@@ -54,6 +54,7 @@ export const ErrorCode = z.enum([
   "decision_settled",
   "turn_not_running",
   "too_large",
+  "setup_failed",
   "limit_reached",
   "closed",
   "store_unavailable",

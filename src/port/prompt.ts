@@ -28,6 +28,8 @@ export interface PromptInput<Settings = unknown> extends TurnInput<Settings> {
   /** JSON Schema for the final message. Use the runtime's own support, or else tell the model of it (`compileOutputSchema`). */
   readonly outputSchema?: JsonObject;
   readonly steering: Steering;
+  /** With the `driver` tool gate, await this before each tool. Only the first may have to wait. */
+  beforeTool(): Promise<void>;
 }
 
 export interface Image {

@@ -72,6 +72,11 @@ export class Supervisor {
     await Promise.all(this.#matching(filter).map(({ scope }) => scope.close(reason)));
   }
 
+  /** Closes those of the matching processes that have no work. */
+  async closeIdle(filter: ProcessFilter): Promise<void> {
+    await Promise.all([...this.#idle.keys()].filter(({ info }) => filter(info)).map(({ scope }) => scope.close()));
+  }
+
   /** Lets the matching processes finish their work, and gives them no more. */
   retire(filter?: ProcessFilter): void {
     for (const supervised of this.#matching(filter)) supervised.retire();

@@ -27,7 +27,9 @@ export async function createInitialTables(target: Target): Promise<void> {
 
 function initialTables(target: Target): TableBuilder[] {
   return [
-    resourceTable(target, "workspaces").$call(texts({ required: ["spec"], optional: ["volume", "removedAt"] })),
+    resourceTable(target, "workspaces").$call(
+      texts({ required: ["spec"], optional: ["volume", "removedAt", "expiresAt"] }),
+    ),
     resourceTable(target, "credentials")
       .$call(
         texts({
@@ -71,6 +73,12 @@ function initialTables(target: Target): TableBuilder[] {
     resourceTable(target, "webhooks")
       .$call(texts({ required: ["url", "status", "secret"], optional: ["types"] }))
       .$call(integer("sentUpTo")),
+    rowTable(target, "checkpoints")
+      .$call(parent("workspaceId", "workspaces"))
+      .$call(texts({ required: ["snapshot"] })),
+    rowTable(target, "diffs")
+      .$call(texts({ required: ["workspaceId"], optional: ["changes", "patch", "error"] }))
+      .addColumn("turnId", "text", (column) => column.references("turns.id").onDelete("cascade")),
     rowTable(target, "resends")
       .$call(parent("webhookId", "webhooks"))
       .$call(texts({ required: ["error"], optional: ["dueAt"] }))
@@ -108,6 +116,9 @@ const INITIAL_INDEXES: readonly [table: string, ...columns: string[]][] = [
   ["decisions", "turnId", "seq"],
   ["idempotency", "createdAt"],
   ["tokens", "expiresAt"],
+  ["workspaces", "removedAt", "expiresAt"],
+  ["checkpoints", "workspaceId", "seq"],
+  ["diffs", "turnId"],
   ["resends", "webhookId", "dueAt"],
   ["events", "turnId", "id"],
 ];

@@ -1,4 +1,5 @@
 import type { Goal } from "../port/controls.ts";
+import type { ErrorInfo } from "../port/errors.ts";
 import type { TurnKind } from "../port/events.ts";
 import type { JsonObject } from "../port/json.ts";
 import type { DecisionRequest } from "../port/prompt.ts";
@@ -8,7 +9,9 @@ import type { DecisionStatus, Resolution } from "../resources/decision.ts";
 import type { ForkOrigin, ThreadSettings } from "../resources/thread.ts";
 import type { SteerStatus, TurnOutcome, TurnRequest, TurnStatus } from "../resources/turn.ts";
 import type { ResendRecord, WebhookRecord, WebhookStatus } from "../resources/webhook.ts";
+import type { Changes } from "../resources/workspace-changes.ts";
 import type { McpServer } from "../tools/settings.ts";
+import type { Snapshot } from "../workspace/bridge/protocol.ts";
 import type { WorkspaceSpec } from "../workspace/spec.ts";
 import type { Sealed } from "./vault.ts";
 
@@ -31,6 +34,7 @@ export interface WorkspaceRow extends ResourceRow {
   spec: WorkspaceSpec;
   /** Names the data directory that has its files. Absent where every replica can reach them. */
   volume?: string;
+  expiresAt?: string;
   /** Its files are gone. The row stays, because the transcripts of its agents do. */
   removedAt?: string;
 }
@@ -157,6 +161,23 @@ export interface ResendRow extends Row, ResendRecord {
   webhookId: string;
 }
 
+/** How a workspace's files stood before a change. One that was taken before a turn has the turn's id. */
+export interface CheckpointRow extends Row {
+  workspaceId: string;
+  snapshot: Snapshot;
+}
+
+/** What a turn changed, under the turn's id; or under its own, what an expired workspace had changed since its start. */
+export interface DiffRow extends Row {
+  workspaceId: string;
+  turnId?: string;
+  changes?: Changes;
+  /** Gzipped, in base64. Absent if it was too large. */
+  patch?: string;
+  /** Why there are no changes to tell. */
+  error?: ErrorInfo;
+}
+
 export interface Tables {
   workspaces: WorkspaceRow;
   credentials: CredentialRow;
@@ -167,6 +188,8 @@ export interface Tables {
   decisions: DecisionRow;
   idempotency: IdempotencyRow;
   tokens: TokenRow;
+  checkpoints: CheckpointRow;
+  diffs: DiffRow;
   webhooks: WebhookRow;
   resends: ResendRow;
 }
@@ -182,6 +205,8 @@ export const JSON_COLUMNS: { readonly [Name in keyof Tables]: readonly (keyof Ta
   decisions: ["request", "resolution"],
   idempotency: [],
   tokens: [],
+  checkpoints: ["snapshot"],
+  diffs: ["changes", "error"],
   webhooks: ["metadata", "url", "types"],
   resends: ["error"],
 };

@@ -2,17 +2,24 @@
 export class Activity {
   readonly #timer: NodeJS.Timeout;
   #uses = 0;
+  /** From when `onIdle` is called to the next use. */
+  isIdle = false;
 
   constructor(idleMs: number, onIdle: () => void) {
-    this.#timer = setTimeout(() => this.#uses === 0 && onIdle(), idleMs).unref();
+    this.#timer = setTimeout(() => {
+      this.isIdle = this.#uses === 0;
+      if (this.isIdle) onIdle();
+    }, idleMs).unref();
   }
 
   touch(): void {
+    this.isIdle = false;
     this.#timer.refresh();
   }
 
   use(): Disposable {
     this.#uses += 1;
+    this.isIdle = false;
     return disposable(() => {
       this.#uses -= 1;
       this.touch();

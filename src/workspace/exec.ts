@@ -1,11 +1,16 @@
 import { PassThrough } from "node:stream";
 import { finished } from "node:stream/promises";
 import { onAbort } from "../port/abort.ts";
+import { DroverError, type ErrorCode } from "../port/errors.ts";
+import { publicMessage } from "../port/public-message.ts";
+import { tailBytes } from "../port/utf8.ts";
 import type { WorkspaceProcess } from "../port/workspace.ts";
+import { execResultOf } from "../resources/exec-result.ts";
 import type { ExecEvent, ShellCommand } from "../resources/workspace-files.ts";
 import type { RunningWorkspace } from "./running.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
+const QUOTED_BYTES = 1500;
 
 /**
  * Starts a command and gives its output, no faster than it is read. Its time-out, the signal and leaving the loop each
@@ -52,6 +57,21 @@ export async function startCommand(
       if (!hasExited) await child.kill();
     }
   })();
+}
+
+/** Runs a command of Drover's own and returns its output. If it fails, the error has the end of what it said. */
+export async function runToSuccess(
+  workspace: RunningWorkspace,
+  command: ShellCommand,
+  { what, code }: { readonly what: string; readonly code: ErrorCode },
+): Promise<string> {
+  const { exitCode, signal, timedOut, error, stdout, stderr } = await execResultOf(
+    await startCommand(workspace, command),
+  );
+  if (exitCode === 0) return stdout;
+  const how = timedOut ? "ran out of time" : signal ? `was ended by ${signal}` : `failed with exit code ${exitCode}`;
+  const said = error?.message ?? tailBytes(stderr.trim() || stdout.trim(), QUOTED_BYTES);
+  throw new DroverError(code, publicMessage(`${what} ${how}. ${said}`), { details: { exitCode, timedOut } });
 }
 
 function outputOf(child: WorkspaceProcess): AsyncIterable<ExecEvent> {

@@ -7,6 +7,7 @@ import { type BackendOptions, createBackends, defaultBackends } from "./backends
 import { removeTree, storageDir } from "./backends/storage.ts";
 import type { Installer } from "./installer.ts";
 import { resolvePaths } from "./resolve-spec.ts";
+import type { Reveal } from "./routes/relay.ts";
 import { type Heartbeat, RunningWorkspace } from "./running.ts";
 import type { BackendName, WorkspaceSpec } from "./spec.ts";
 
@@ -20,9 +21,13 @@ export interface WorkspaceManagerOptions extends BackendOptions {
   readonly log: Logger;
   /** Where no container backend works, the default is then `host`. */
   readonly allowUnisolated?: boolean;
-  /** How long a workspace with no hold and no process keeps running. */
+  /** How long a workspace with no hold and no process keeps running, unless its spec says. */
   readonly idleMs?: number;
   readonly heartbeat?: Heartbeat;
+  /** Asked to end the processes that an idle workspace has only for its next turn. */
+  onIdle?(id: string): Promise<void>;
+  /** For the credentials that a spec names. */
+  readonly reveal?: Reveal;
 }
 
 /** Starts, reuses and stops this service's workspaces. */
@@ -95,20 +100,23 @@ export class WorkspaceManager {
   async #start(id: string, spec: WorkspaceSpec): Promise<RunningWorkspace> {
     if (this.#closed) throw new DroverError("closed", "Drover has been closed.");
     await this.#running.get(id)?.stop();
-    const { dataDir, installer, log, heartbeat, idleMs = DEFAULT_IDLE_MS } = this.#options;
+    const {
+      dataDir,
+      installer,
+      log,
+      heartbeat,
+      idleMs = DEFAULT_IDLE_MS,
+      onIdle,
+      reveal = noCredentials,
+    } = this.#options;
     const backend = this.#backends[spec.backend ?? (await this.#chooseBackend(spec))];
     const { cacheDir, installsDir } = installer;
     const container = await backend.start({ id, spec, dataDir, cacheDir, installsDir });
     const { isolated } = backend;
     const workspace = await RunningWorkspace.connect({
-      id,
-      spec,
-      isolated,
-      container,
-      installer,
-      log,
-      idleMs,
-      heartbeat,
+      ...{ id, spec, isolated, container, installer, log, dataDir, reveal, heartbeat },
+      idleMs: spec.idleSeconds ? spec.idleSeconds * 1000 : idleMs,
+      onIdle: async () => onIdle?.(id),
     });
     this.#running.set(id, workspace);
     void workspace.ended.then((reason) => {
@@ -145,4 +153,8 @@ export class WorkspaceManager {
     this.#changes.set(id, result);
     return result;
   }
+}
+
+async function noCredentials(id: string): Promise<never> {
+  throw new Failure("credential_missing", `There is no credential "${id}".`);
 }

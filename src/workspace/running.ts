@@ -13,15 +13,19 @@ import { Activity, disposable } from "./activity.ts";
 import type { Container } from "./backends/backend.ts";
 import { DEFAULT_HOME } from "./backends/layout.ts";
 import { outOfMemory } from "./backends/limits.ts";
+import { isWithin } from "./backends/mounts.ts";
 import { pathSegment } from "./backends/storage.ts";
 import type { Installer } from "./installer.ts";
 import { Launchers } from "./launchers.ts";
 import { LinkedFiles } from "./link/files.ts";
 import { Link } from "./link/link.ts";
 import { spawnLinked } from "./link/process.ts";
+import { Snapshots } from "./link/snapshots.ts";
 import { Broker, type BrokerAccess } from "./network/broker.ts";
 import { EgressProxy, proxyEnvironment } from "./network/egress.ts";
 import { Loopback } from "./network/loopback.ts";
+import { openRoutes } from "./routes/index.ts";
+import type { Reveal } from "./routes/relay.ts";
 import type { NetworkPolicy, WorkspaceSpec } from "./spec.ts";
 
 const NOTICE_PAUSE_MS = 5000;
@@ -34,7 +38,10 @@ interface Parts {
   readonly container: Container;
   readonly installer: Installer;
   readonly log: Logger;
+  readonly dataDir: string;
+  readonly reveal: Reveal;
   readonly idleMs: number;
+  onIdle(): Promise<void>;
   readonly heartbeat?: Heartbeat;
 }
 
@@ -53,6 +60,9 @@ export class RunningWorkspace implements Workspace {
   /** What its CLIs must be built for. */
   readonly platform: Platform;
   readonly files: LinkedFiles;
+  readonly snapshots: Snapshots;
+  /** Directories in the project that are no part of it: mounts, and on the host, Drover's own data. */
+  readonly foreignPaths: readonly string[];
   readonly launchers: LauncherResolver;
   /** Resolves with the reason, once all its processes are gone. */
   readonly ended: Promise<Failure>;
@@ -61,10 +71,11 @@ export class RunningWorkspace implements Workspace {
   readonly #loopback: Loopback;
   readonly #egress: EgressProxy;
   readonly #activity: Activity;
-  readonly #env: Readonly<Record<string, string>>;
+  readonly #env: Record<string, string>;
   readonly #homes = new Set<string>();
   readonly #listeners = new Set<(notice: Notice) => void>();
   #holds = 0;
+  #processes = 0;
   #stopping = false;
 
   static async connect(parts: Parts): Promise<RunningWorkspace> {
@@ -80,7 +91,9 @@ export class RunningWorkspace implements Workspace {
       ]);
       const [{ port }] = await withDeadline(greeting, START_DEADLINE_MS, late);
       if (parts.heartbeat) await keepAlive(link, parts.heartbeat);
-      return new RunningWorkspace(parts, link, port);
+      const workspace = new RunningWorkspace(parts, link, port);
+      Object.assign(workspace.#env, await openRoutes(workspace, parts.reveal));
+      return workspace;
     } catch (error) {
       container.stop(late());
       await container.ended;
@@ -88,7 +101,8 @@ export class RunningWorkspace implements Workspace {
     }
   }
 
-  private constructor({ id, spec, isolated, container, installer, log, idleMs }: Parts, link: Link, port: number) {
+  private constructor(parts: Parts, link: Link, port: number) {
+    const { id, spec, isolated, container, installer, log, dataDir, idleMs, onIdle } = parts;
     this.id = id;
     this.spec = spec;
     this.isolated = isolated;
@@ -96,8 +110,13 @@ export class RunningWorkspace implements Workspace {
     this.platform = container.platform;
     this.#container = container;
     this.#link = link;
-    this.#activity = new Activity(idleMs, () => void this.stop());
+    this.#activity = new Activity(idleMs, () => void this.#stopIfIdle(onIdle).catch(() => {}));
     this.files = new LinkedFiles(link, this.root, this.#activity);
+    const foreign = isolated ? (spec.mounts ?? []).map(({ source, target = source }) => target) : [dataDir];
+    this.foreignPaths = foreign
+      .filter((path) => isWithin(path, this.root))
+      .map((path) => posix.relative(this.root, path) || ".");
+    this.snapshots = new Snapshots(link, this.#activity, container, this.foreignPaths);
     this.launchers = new Launchers({ container, link, installer, log });
     this.#egress = new EgressProxy((notice) => this.#notify(notice));
     this.#loopback = new Loopback(port, this.#egress);
@@ -127,11 +146,14 @@ export class RunningWorkspace implements Workspace {
   }
 
   async spawn(options: SpawnOptions): Promise<WorkspaceProcess> {
-    const use = this.#activity.use();
+    this.#activity.touch();
+    this.#processes += 1;
     const { command, args = [], env, cwd = "." } = options;
     const complete = { command, args, env: { ...this.#env, ...env }, cwd: posix.resolve(this.root, cwd) };
     const spawned = spawnLinked(this.#link, complete, { tag: this.#container.tag, limits: this.spec.limits });
-    const release = (): void => use[Symbol.dispose]();
+    const release = (): void => {
+      this.#processes -= 1;
+    };
     spawned.then(({ exited }) => exited).then(release, release);
     return spawned;
   }
@@ -190,6 +212,13 @@ export class RunningWorkspace implements Workspace {
     this.#container.stop(this.alive ? new Failure("workspace_unavailable", "The workspace was stopped.") : undefined);
     this.#stopping = true;
     await this.ended;
+  }
+
+  /** A process that is left has work, such as an agent's background command, so the workspace gets another while. */
+  async #stopIfIdle(endSpareProcesses: () => Promise<void>): Promise<void> {
+    await endSpareProcesses();
+    if (this.#activity.isIdle && this.#processes === 0) await this.stop();
+    else this.#activity.touch();
   }
 
   /** The process that the limit ends is often a command of the agent's, whose exit only the agent sees. */

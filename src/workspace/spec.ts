@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { parseHostRule } from "./network/policy.ts";
+import { GitSource, PackageRegistry } from "./routes/spec.ts";
 
 export const BackendName = z.enum(["bubblewrap", "docker", "kubernetes", "host"]);
 export type BackendName = z.infer<typeof BackendName>;
@@ -50,5 +51,19 @@ export const WorkspaceSpec = z.strictObject({
   network: NetworkPolicy.optional(),
   limits: Limits.optional(),
   mounts: z.array(ExtraMount).optional().describe("More host directories to show inside, read-only."),
+  source: GitSource.optional(),
+  allowPush: z.boolean().optional().describe("Whether the agent's own commands may push to `source`. Default: false."),
+  registries: z
+    .array(PackageRegistry)
+    .max(16)
+    .optional()
+    .describe("Package registries that commands can read from, whatever `network` says."),
+  trackChanges: z.boolean().optional().describe("Whether changes can be reported and undone. Default: true."),
+  idleSeconds: z
+    .number()
+    .positive()
+    .max(7 * 86_400)
+    .optional()
+    .describe("It stops when unused for this long, and starts again on its next use. Default: 300."),
 });
 export type WorkspaceSpec = z.infer<typeof WorkspaceSpec>;

@@ -13,6 +13,7 @@ const INPUTS = {
   readFile: { path: "a" },
   writeFile: { path: "a" },
   deleteFile: { path: "a" },
+  pushWorkspace: { branch: "x" },
   exec: { command: "true" },
   execStream: { command: "true" },
   startTurn: { prompt: "x" },

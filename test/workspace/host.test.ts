@@ -3,5 +3,5 @@ import { PARTS, workspaceSuite } from "./suite/index.ts";
 workspaceSuite(
   "host",
   { backend: "host" },
-  { parts: [PARTS.processesAndFiles, PARTS.lifetime, PARTS.filesAndCommands] },
+  { parts: [PARTS.processesAndFiles, PARTS.lifetime, PARTS.filesAndCommands, PARTS.changes] },
 );

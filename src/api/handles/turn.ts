@@ -3,6 +3,7 @@ import { fromZod } from "../../policy/schema.ts";
 import type { StoredEvent } from "../../port/events.ts";
 import type { AcceptedTurn, SteerRecord, TurnRecord } from "../../resources/turn.ts";
 import { type RequestOptions, type Transport, WAIT_SECONDS } from "../transport.ts";
+import { type Changing, changing } from "./workspace-changes.ts";
 
 export type TurnOutput<Value> = Omit<TurnRecord, "output"> & { output?: Value };
 
@@ -10,7 +11,7 @@ export type TurnOutput<Value> = Omit<TurnRecord, "output"> & { output?: Value };
  * One prompt and all that follows from it. Iterate it for its events, from the first, as often as you like; leaving the
  * loop does not stop it. If the prompt was sent as a steer and handed back, this follows on to the turn it became.
  */
-export interface Turn<Value = unknown> extends AsyncIterable<StoredEvent> {
+export interface Turn<Value = unknown> extends AsyncIterable<StoredEvent>, Changing {
   readonly id: string;
   readonly threadId: string;
   /** Set when the prompt was offered to a running turn, which `id` then names. */
@@ -54,6 +55,7 @@ export function turnHandle<Value>(
     events,
     [Symbol.asyncIterator]: () => events(),
     result,
+    ...changing(transport, "Turn", id),
     read: () => transport.call("getTurn", { id }),
     steer: (text, { actor, ...request } = {}) => transport.call("steerTurn", { id, text, actor }, request),
     interrupt: () => transport.call("interruptTurn", { id }),

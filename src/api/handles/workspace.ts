@@ -1,15 +1,16 @@
 import { execResultOf } from "../../resources/exec-result.ts";
-import type { WorkspaceRecord } from "../../resources/workspace.ts";
+import type { PushResult, WorkspaceRecord } from "../../resources/workspace.ts";
 import type { ExecEvent, ExecResult, FileRecord } from "../../resources/workspace-files.ts";
 import { type Content, textOf } from "../bytes.ts";
 import type { RequestOptions, Transport } from "../transport.ts";
 import type { Fields } from "./fields.ts";
+import { type Changing, changing } from "./workspace-changes.ts";
 
 type Abortable = Pick<RequestOptions, "signal">;
 export type ExecOptions = Fields<"exec", "id" | "command"> & Abortable;
 
 /** A container and its lasting files. Its fields are as they were when it was read. */
-export interface Workspace extends WorkspaceRecord {
+export interface Workspace extends WorkspaceRecord, Changing {
   /** In force from the next turn. `null` clears a field. */
   update(patch: Fields<"updateWorkspace">): Promise<Workspace>;
   /** Deletes its files, but never a directory that you supplied. Its threads stay readable. */
@@ -28,6 +29,9 @@ export interface Workspace extends WorkspaceRecord {
   exec(command: string, options?: ExecOptions): Promise<ExecResult>;
   /** The command starts with the loop, and leaving the loop ends it. */
   execStream(command: string, options?: ExecOptions): AsyncIterable<ExecEvent>;
+
+  /** Pushes `HEAD` to a branch of its `source`, whether or not the agent may. */
+  push(request: Fields<"pushWorkspace">): Promise<PushResult>;
 }
 
 export function workspaceHandle(transport: Transport, record: WorkspaceRecord): Workspace {
@@ -37,6 +41,7 @@ export function workspaceHandle(transport: Transport, record: WorkspaceRecord): 
     transport.feed("execStream", { ...options, id, command }, { signal });
   return {
     ...record,
+    ...changing(transport, "Workspace", id),
     update: async (patch) => workspaceHandle(transport, await transport.call("updateWorkspace", { ...patch, id })),
     delete: () => transport.call("deleteWorkspace", { id }),
 
@@ -49,5 +54,7 @@ export function workspaceHandle(transport: Transport, record: WorkspaceRecord): 
 
     exec: (command, options) => execResultOf(execStream(command, options)),
     execStream,
+
+    push: (request) => transport.call("pushWorkspace", { ...request, id }),
   };
 }

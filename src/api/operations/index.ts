@@ -10,6 +10,7 @@ import { threadOperations } from "./threads.ts";
 import { tokenOperations } from "./tokens.ts";
 import { turnOperations } from "./turns.ts";
 import { webhookOperations } from "./webhooks.ts";
+import { changeOperations } from "./workspace-changes.ts";
 import { workspaceFileOperations } from "./workspace-files.ts";
 import { workspaceOperations } from "./workspaces.ts";
 
@@ -17,6 +18,7 @@ import { workspaceOperations } from "./workspaces.ts";
 export const operations = {
   ...workspaceOperations,
   ...workspaceFileOperations,
+  ...changeOperations,
   ...credentialOperations,
   ...agentOperations,
   ...threadOperations,

@@ -1,6 +1,13 @@
 import { z } from "zod";
 import { ById, pageOf } from "../../resources/common.ts";
-import { NewWorkspace, WorkspacePatch, WorkspaceQuery, WorkspaceRecord } from "../../resources/workspace.ts";
+import {
+  NewWorkspace,
+  PushRequest,
+  PushResult,
+  WorkspacePatch,
+  WorkspaceQuery,
+  WorkspaceRecord,
+} from "../../resources/workspace.ts";
 import { call } from "../operation.ts";
 
 export const workspaceOperations = {
@@ -28,6 +35,19 @@ export const workspaceOperations = {
     input: WorkspacePatch,
     output: WorkspaceRecord,
     run: (host, patch) => host.workspaces.update(patch),
+  }),
+  pushWorkspace: call({
+    summary: "Push a workspace's commits to its source",
+    input: PushRequest,
+    output: PushResult,
+    run: (host, request) => host.workspaces.push(request),
+  }),
+  expireWorkspace: call({
+    summary: "Remove a workspace if its `ttl` has run out, as Drover does by itself",
+    status: 204,
+    input: ById,
+    output: z.void(),
+    run: (host, { id }) => host.workspaces.expire(id),
   }),
   deleteWorkspace: call({
     summary: "Delete a workspace's files, except a directory that you supplied. Its threads stay readable",

@@ -30,12 +30,14 @@ const WITH_THE_LOGIN: ReadonlySet<OperationName> = new Set([
 /** Where an operation names its workspace by another field than `id`. */
 const NAMED_BY: Partial<Record<OperationName, [field: string, kind: ResourceKind]>> = {
   createThread: ["agentId", "agent"],
+  createWorkspace: ["copyOf", "workspace"],
+  createAgent: ["workspace.copyOf", "workspace"],
 };
 
 /** Whose holder must run the operation, if anyone's. One that names a part of a workspace runs with that workspace. */
 export async function leaseFor(host: Host, name: OperationName, input: JsonObject): Promise<Leased | undefined> {
   const [field, kind] = NAMED_BY[name] ?? ["id", ACCESS[name].names?.id];
-  const id = input[field];
+  const id = field.split(".").reduce<unknown>((value, key) => Object(value)[key], input);
   if (!kind || typeof id !== "string" || ANYWHERE.has(name)) return undefined;
   if (kind !== "credential") return host.lineage.workspaceOf(kind, id);
   if (!WITH_THE_LOGIN.has(name)) return undefined;

@@ -13,6 +13,7 @@ import { killTree } from "./process-tree.ts";
 import * as processes from "./processes.ts";
 import type { CallName, CallReply, CallRequest } from "./protocol.ts";
 import { SESSION_OPTIONS, SESSION_WINDOW } from "./protocol.ts";
+import * as snapshots from "./snapshots/index.ts";
 
 type Handlers = { [Name in CallName]: (request: CallRequest<Name>) => Promise<CallReply<Name>> };
 
@@ -21,6 +22,7 @@ let lapse: NodeJS.Timeout | undefined;
 const handlers: Handlers = {
   ...files,
   ...processes,
+  ...snapshots,
   memoryKills: ({ after }) => nextMemoryKill(options.memoryEvents, after),
   async stayFor({ ms }): Promise<null> {
     clearTimeout(lapse);

@@ -7,6 +7,7 @@
  */
 import type { SessionOptions } from "node:http2";
 import type { FileEntry } from "../../port/workspace.ts";
+import type { ChangedFile } from "../../resources/workspace-changes.ts";
 
 export interface Calls {
   hello(request: null): { port: number };
@@ -26,6 +27,11 @@ export interface Calls {
   list(request: { path: string }): FileEntry[];
   makeDirectory(request: { path: string }): null;
   remove(request: { path: string }): null;
+  snapshot(request: { place: ShadowPlace }): Snapshot;
+  compare(request: { place: ShadowPlace } & SnapshotPair): ChangedFile[];
+  /** Gzipped, in base64. */
+  patch(request: { place: ShadowPlace } & SnapshotPair): string;
+  restore(request: { place: ShadowPlace; to: Snapshot }): null;
 }
 
 export type CallName = keyof Calls;
@@ -40,6 +46,29 @@ export interface SpawnRequest {
   readonly env: Readonly<Record<string, string>>;
   readonly cwd: string;
   readonly channels: { readonly stdin: number; readonly stdout: number; readonly stderr: number };
+}
+
+/** Where a project's snapshots are kept. */
+export interface ShadowPlace {
+  readonly root: string;
+  readonly gitDir: string;
+  /** The `PATH` to find git on. */
+  readonly searchPath: string;
+  /** Directories in the project that are no part of it. */
+  readonly excluded: readonly string[];
+}
+
+/** How a project's files stood at one moment. */
+export interface Snapshot {
+  /** The id of a git tree. */
+  readonly tree: string;
+  /** The files that were too large, each with a stamp that changes when it does. */
+  readonly skipped: Readonly<Record<string, string>>;
+}
+
+export interface SnapshotPair {
+  readonly from: Snapshot;
+  readonly to: Snapshot;
 }
 
 /** The bridge's one argument, as JSON. */
@@ -57,6 +86,8 @@ export interface BridgeOptions {
 }
 
 const MEBIBYTE = 2 ** 20;
+
+export const MAX_PATCH_BYTES = 32 * MEBIBYTE;
 
 /** Each stream is bounded by its own window, so the session's limits are set out of the way. */
 export const SESSION_OPTIONS = {

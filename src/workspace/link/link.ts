@@ -3,6 +3,7 @@ import type { Duplex } from "node:stream";
 import { z } from "zod";
 import { DroverError, type ErrorCode, Failure } from "../../port/errors.ts";
 import { publicMessage } from "../../port/public-message.ts";
+import { ChangedFile } from "../../resources/workspace-changes.ts";
 import type { CallName, CallReply, CallRequest } from "../bridge/protocol.ts";
 import { SESSION_OPTIONS, SESSION_WINDOW } from "../bridge/protocol.ts";
 import { readLimited } from "../read-limited.ts";
@@ -40,6 +41,10 @@ const REPLIES: { [Name in CallName]: z.ZodType<CallReply<Name>> } = {
   list: z.array(z.object({ name: z.string(), kind: FileKind, size: z.number(), modifiedAt: z.string() })),
   makeDirectory: z.null(),
   remove: z.null(),
+  snapshot: z.object({ tree: z.string().regex(/^[\da-f]{40}$/), skipped: z.record(z.string(), z.string()) }),
+  compare: z.array(ChangedFile),
+  patch: z.string(),
+  restore: z.null(),
 };
 
 const ERROR_CODES = new Map<string | undefined, ErrorCode>([
@@ -49,6 +54,8 @@ const ERROR_CODES = new Map<string | undefined, ErrorCode>([
   ["EPERM", "forbidden"],
   ["EROFS", "forbidden"],
   ["EBUSY", "forbidden"],
+  ["ENOSYS", "unsupported"],
+  ["EIO", "workspace_unavailable"],
   ["E2BIG", "too_large"],
   ["ENOSPC", "too_large"],
 ]);

@@ -8,6 +8,7 @@ import { DroverError, Failure, failureKindOfStatus, hasCode, messageOf } from ".
 import { readLimited } from "../read-limited.ts";
 import { declaredPath, scrub, type UpstreamRequest, upstreamRequest } from "./broker-request.ts";
 import { describeNetworkError, endToEnd, send } from "./outbound.ts";
+import { holdAtFirstTool, type ModelCallWatcher } from "./tool-gate.ts";
 import { untilClosed } from "./until-closed.ts";
 
 /** A request is held whole, to be sent again. This is above what any vendor accepts. */
@@ -28,6 +29,7 @@ export interface BrokerAccess {
   active(): boolean;
   /** Asked for each request, and after a 401 once more, with the one that was refused. Undefined: none is sent. */
   secret(refused?: string): Promise<string | undefined>;
+  readonly watcher?: ModelCallWatcher;
 }
 
 interface Exchange {
@@ -59,9 +61,11 @@ export class Broker {
     const report = (failure: Failure): void => this.#spec.onFault?.({ failure, path, headers: request.headers });
     try {
       const body = await readLimited(request.iterator({ destroyOnReturn: false }), MAX_REQUEST_BYTES);
+      const { watcher } = this.#access;
+      watcher?.onRequest();
       const { reply, secret } = await this.#authorize({ request, body, signal });
       const status = reply.statusCode ?? 502;
-      if (status < 300) return await relay(reply, response, secret);
+      if (status < 300) return await relay(reply, response, secret, watcher);
       const text = scrub(await readError(reply), secret);
       if (status < 400) {
         const location = scrub(reply.headers.location ?? "elsewhere", secret);
@@ -131,12 +135,17 @@ async function attemptOnce(
   return reply;
 }
 
-async function relay(reply: IncomingMessage, response: ServerResponse, secret: string | undefined): Promise<void> {
+async function relay(
+  reply: IncomingMessage,
+  response: ServerResponse,
+  secret: string | undefined,
+  watcher: ModelCallWatcher | undefined,
+): Promise<void> {
   response.writeHead(reply.statusCode ?? 200, replyHeaders(reply, secret));
   if (reply.readableLength === 0) response.flushHeaders();
   const signal = untilClosed(response);
   // Unlike `pipe`, iterating joins all the chunks that one read brought into one write.
-  for await (const chunk of reply) {
+  for await (const chunk of watcher ? holdAtFirstTool(reply, watcher) : reply) {
     if (!response.write(chunk)) await once(response, "drain", { signal });
   }
   response.end();

@@ -32,7 +32,7 @@ const standard = acpDriver(
 export const opencode: Driver<OpenCodeSettings> = {
   ...standard,
   title: "OpenCode",
-  caps: { dependency, needsCredential: true },
+  caps: { dependency, needsCredential: true, toolGate: "broker" },
   settings: OpenCodeSettings,
   planMode: { offered: async () => true },
   models: {

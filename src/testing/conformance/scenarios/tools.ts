@@ -19,6 +19,17 @@ export const tools: Scenario[] = [
     assert.equal(exitCode, stage.lacks("exit_codes") ? undefined : 0);
   }),
 
+  scenario("what a command changes is in its turn's diff", ["calls.exec"], async (stage) => {
+    const [file, before, after] = [stage.file(), word(), word()];
+    await file.write(`${before}\n`);
+    const run = await stage.complete(
+      await stage.thread(),
+      stage.play(stage.calls.exec(`echo ${after} > ${file.name}`)),
+    );
+    assertHas(await run.turn.diff(), `-${before}`);
+    assertHas(await run.turn.diff(), `+${after}`);
+  }),
+
   scenario("a command that exits with 3 is a failed call, and the turn goes on", ["calls.exec"], async (stage) => {
     const run = await stage.complete(await stage.thread(), stage.play(stage.calls.exec("echo oops; exit 3")));
     const call = run.onlyCall();

@@ -1,0 +1,127 @@
+import { hasCode, messageOf, upstream } from "../../port/errors.ts";
+import type { Logger } from "../../port/log.ts";
+import type { Store } from "../../store/store.ts";
+import type { DiffRow, WorkspaceRow } from "../../store/tables.ts";
+import type { Snapshot, SnapshotPair } from "../../workspace/bridge/protocol.ts";
+import type { RunningWorkspace, WorkspaceManager } from "../../workspace/manager.ts";
+import type { ModelCallWatcher } from "../../workspace/network/tool-gate.ts";
+import { openWorkspace } from "../contexts.ts";
+import type { TurnRun } from "../turn-run.ts";
+import { Checkpoints } from "./checkpoints.ts";
+import { TurnWatch } from "./turn-watch.ts";
+
+export interface TrackerServices {
+  readonly store: Store;
+  readonly containers: WorkspaceManager;
+  readonly log: Logger;
+}
+
+export function isTracked({ spec }: Pick<WorkspaceRow, "spec">): boolean {
+  return spec.trackChanges !== false;
+}
+
+/** Takes the snapshots around each turn, and stores what lies between them, so that it outlasts the workspace. */
+export class ChangeTracker {
+  readonly checkpoints: Checkpoints;
+  readonly #services: TrackerServices;
+  readonly #watches = new Map<TurnRun, TurnWatch>();
+  /** The diffs that are being worked out, by the id that each will have. */
+  readonly #saving = new Map<string, { readonly workspaceId: string; readonly done: Promise<void> }>();
+
+  constructor(services: TrackerServices) {
+    this.#services = services;
+    this.checkpoints = new Checkpoints(services);
+  }
+
+  begin(run: TurnRun): void {
+    const { workspace } = run.scope;
+    if (!isTracked(workspace) || run.turn.kind === "compaction") return;
+    const keep = async (before: Promise<Snapshot>): Promise<void> => {
+      try {
+        // A turn that was suspended over a restart has one already.
+        if (!(await this.checkpoints.of(run.turn.id)))
+          await this.checkpoints.keep(workspace.id, await before, run.turn.id);
+      } catch (error) {
+        await this.#fail(run, error);
+      }
+    };
+    this.#watches.set(run, new TurnWatch({ workspace: () => this.#open(run), keep }));
+  }
+
+  /** For one turn, or for whichever turns an agent is running when it calls its model. */
+  watcher(of: { readonly turnId: string } | { readonly agentId: string }): ModelCallWatcher {
+    const matches = ({ turn, scope }: TurnRun): boolean =>
+      "turnId" in of ? turn.id === of.turnId : scope.agent.id === of.agentId;
+    const watches = (): TurnWatch[] => [...this.#watches].flatMap(([run, watch]) => (matches(run) ? watch : []));
+    return {
+      onRequest(): void {
+        for (const watch of watches()) watch.onRequest();
+      },
+      beforeTool: async () => void (await Promise.all(watches().map((watch) => watch.beforeTool()))),
+    };
+  }
+
+  /** Resolves once what the caller does next cannot be taken for the turn's doing. Never rejects. */
+  async end(run: TurnRun, { isLeftSuspended }: { readonly isLeftSuspended: boolean }): Promise<void> {
+    const watch = this.#watches.get(run);
+    this.#watches.delete(run);
+    await watch?.end();
+    if (!watch || isLeftSuspended) return;
+    const running = this.#services.containers.peek(run.scope.workspace.id);
+    if (running) this.checkpoints.afterTurn(running);
+    try {
+      const from = (watch.hasActed || run.turn.suspension) && (await this.checkpoints.of(run.turn.id));
+      if (!from) return;
+      const workspace = await this.#open(run);
+      void this.save(workspace, { from, to: await workspace.snapshots.take() }, run.turn.id);
+    } catch (error) {
+      await this.#fail(run, error);
+    }
+  }
+
+  /** Stores a turn's diff, or without a turn, the workspace's last. Never rejects. */
+  save({ id: workspaceId, snapshots }: RunningWorkspace, pair: SnapshotPair, turnId?: string): Promise<void> {
+    const place = { id: turnId ?? workspaceId, workspaceId, turnId };
+    const patching = snapshots.patch(pair).catch((error: unknown) => {
+      if (!hasCode(error, "too_large")) throw error;
+      return undefined;
+    });
+    const done = Promise.all([snapshots.compare(pair), patching])
+      .then(
+        ([changes, patch]) => this.#insert({ ...place, changes, patch }),
+        (error: unknown) => this.#insert({ ...place, error: upstream(error).toJSON() }),
+      )
+      .finally(() => this.#saving.delete(place.id));
+    this.#saving.set(place.id, { workspaceId, done });
+    return done;
+  }
+
+  /** Resolves when the diffs that are being worked out are stored: a turn's, a workspace's, or all. */
+  async saved(id?: string): Promise<void> {
+    const awaited = [...this.#saving].filter(([key, { workspaceId }]) => [undefined, key, workspaceId].includes(id));
+    await Promise.all(awaited.map(([, { done }]) => done));
+  }
+
+  async #open({ scope }: TurnRun): Promise<RunningWorkspace> {
+    const { containers } = this.#services;
+    return containers.peek(scope.workspace.id) ?? openWorkspace(containers, scope.workspace);
+  }
+
+  #fail({ turn, scope }: TurnRun, error: unknown): Promise<void> {
+    this.#services.log.warn({ turnId: turn.id, error: messageOf(error) }, "A turn's changes were not recorded");
+    return this.#insert({
+      id: turn.id,
+      turnId: turn.id,
+      workspaceId: scope.workspace.id,
+      error: upstream(error).toJSON(),
+    });
+  }
+
+  /** It fails if the turn's thread was deleted meanwhile. */
+  async #insert(row: Omit<DiffRow, "seq" | "createdAt" | "updatedAt">): Promise<void> {
+    const { store, log } = this.#services;
+    await store.diffs
+      .insert(row)
+      .catch((error: unknown) => log.debug({ id: row.id, error: messageOf(error) }, "A diff was not stored"));
+  }
+}

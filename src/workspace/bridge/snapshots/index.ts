@@ -1,0 +1,34 @@
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
+import type { CallReply, CallRequest, ShadowPlace } from "../protocol.ts";
+import { changedFiles, patchOf } from "./compare.ts";
+import { restoreSnapshot } from "./restore.ts";
+import { Shadow } from "./shadow.ts";
+import { takeSnapshot } from "./take.ts";
+
+let only: Shadow | undefined;
+
+export function snapshot({ place }: CallRequest<"snapshot">): Promise<CallReply<"snapshot">> {
+  const shadow = shadowAt(place);
+  return shadow.exclusively(() => takeSnapshot(shadow));
+}
+
+export function compare({ place, ...pair }: CallRequest<"compare">): Promise<CallReply<"compare">> {
+  return changedFiles(shadowAt(place), pair);
+}
+
+export async function patch({ place, ...pair }: CallRequest<"patch">): Promise<CallReply<"patch">> {
+  return (await promisify(gzip)(await patchOf(shadowAt(place), pair))).toString("base64");
+}
+
+export async function restore({ place, to }: CallRequest<"restore">): Promise<null> {
+  const shadow = shadowAt(place);
+  await shadow.exclusively(() => restoreSnapshot(shadow, to));
+  return null;
+}
+
+/** A bridge serves one project, so every call names the same place. */
+function shadowAt(place: ShadowPlace): Shadow {
+  only ??= new Shadow(place);
+  return only;
+}

@@ -1,0 +1,48 @@
+import { posix } from "node:path";
+import type { Changes } from "../../resources/workspace-changes.ts";
+import type { Activity } from "../activity.ts";
+import type { Container } from "../backends/backend.ts";
+import type { ShadowPlace, Snapshot, SnapshotPair } from "../bridge/protocol.ts";
+import type { Link } from "./link.ts";
+
+/** Records, compares and restores the states of a project's files. All of it is done by git, inside the workspace. */
+export class Snapshots {
+  readonly #link: Link;
+  readonly #activity: Activity;
+  readonly #place: ShadowPlace;
+
+  constructor(link: Link, activity: Activity, { paths, env }: Container, excluded: readonly string[]) {
+    const { root, homes } = paths;
+    this.#link = link;
+    this.#activity = activity;
+    this.#place = {
+      root,
+      gitDir: posix.join(homes, ".drover", "snapshots.git"),
+      searchPath: env.PATH,
+      excluded,
+    };
+  }
+
+  async take(): Promise<Snapshot> {
+    using _use = this.#activity.use();
+    return await this.#link.call("snapshot", { place: this.#place });
+  }
+
+  async compare({ from, to }: SnapshotPair): Promise<Changes> {
+    using _use = this.#activity.use();
+    const files = from.tree === to.tree ? [] : await this.#link.call("compare", { place: this.#place, from, to });
+    const large = Object.keys({ ...from.skipped, ...to.skipped });
+    return { files, skipped: large.filter((path) => from.skipped[path] !== to.skipped[path]).sort() };
+  }
+
+  /** Gzipped, in base64. Empty if nothing differs. */
+  async patch({ from, to }: SnapshotPair): Promise<string> {
+    using _use = this.#activity.use();
+    return from.tree === to.tree ? "" : await this.#link.call("patch", { place: this.#place, from, to });
+  }
+
+  async restore(to: Snapshot): Promise<void> {
+    using _use = this.#activity.use();
+    await this.#link.call("restore", { place: this.#place, to });
+  }
+}
