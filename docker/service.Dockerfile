@@ -13,12 +13,7 @@ FROM ${BASE}
 ARG PACKAGES="ca-certificates docker-cli git kubectl tini"
 RUN dpkg -s ${PACKAGES} >/dev/null 2>&1 || { \
       apt-get update && apt-get install -y --no-install-recommends ${PACKAGES} && rm -rf /var/lib/apt/lists/*; }
-WORKDIR /app
-COPY --from=build /app/package.json ./
-COPY --from=build /app/node_modules node_modules
-COPY --from=build /app/schema schema
-COPY --from=build /app/docker docker
-COPY --from=build /app/dist dist
+COPY --from=build /app /app
 RUN ln -s /app/dist/src/cli/main.js /usr/local/bin/drover && install -d -o 1000 -g 1000 /var/lib/drover
 
 ENV XDG_DATA_HOME=/var/lib/drover/data XDG_CACHE_HOME=/var/lib/drover/cache

@@ -33,7 +33,10 @@ export function composeFile() {
         await expect.poll(async () => (await fetch(`${url}/healthz`)).status, SOON).toBe(200);
         return connect({ url, token: env.DROVER_TOKEN });
       };
-      onTestFinished(async () => void (await compose("down", "--volumes", "--rmi=all")), 120_000);
+      onTestFinished(async () => {
+        await compose("down", "--volumes");
+        podman("rmi", "--force", "--ignore", SERVICE_IMAGE);
+      }, 120_000);
 
       await compose("up", "--detach", "--build");
       const workspace = await (await reach()).createWorkspace({ limits: { memoryMb: 256 } });
