@@ -18,7 +18,8 @@ const VERSION_WITHIN_SECONDS = "20";
 export async function doctor(flags: Flags): Promise<void> {
   const options = droverOptions(await loadConfig(flags));
   const checks = await checkBackends(options);
-  const unusable = checks.some(({ ok }) => ok) ? "absent" : "problem";
+  const anyWorks = checks.some(({ ok }) => ok);
+  const unusable = anyWorks ? "absent" : "problem";
   for (const check of checks) report(check.ok ? "ok" : unusable, check.backend, check.ok ? "works" : check.problem);
 
   const installer = new Installer({ cacheDir: options.cacheDir, log });
@@ -36,7 +37,9 @@ export async function doctor(flags: Flags): Promise<void> {
     report("problem", "workspace", messageOf(error));
     process.exitCode = EXIT.failed;
   } finally {
-    await manager.destroy(id).catch((error) => report("warning", "workspace", `was left behind: ${messageOf(error)}`));
+    await manager
+      .destroy(id)
+      .catch((error) => anyWorks && report("warning", "workspace", `was left behind: ${messageOf(error)}`));
     await manager.close();
   }
 }

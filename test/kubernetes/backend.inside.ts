@@ -181,6 +181,7 @@ describe("a closed network", () => {
 
   test("that cannot be checked, or whose policy lets anything out, does so too", async () => {
     await expect(open(replica({ serviceAddress: undefined }))).rejects.toThrow("set kubernetes.serviceAddress");
+    await expect(open(replica({ serviceAddress: "127.0.0.1" }))).rejects.toThrow("No pod could reach");
     kubectl('patch networkpolicy drover-workspaces --type=merge --patch={"spec":{"egress":[{}]}}');
     onTestFinished(() => void kubectl("replace -f docker/kubernetes/workspaces.yaml --namespace="));
     await expect(open(replica())).rejects.toThrow("is missing or changed");

@@ -9,6 +9,8 @@ import type { Pod } from "./pod.ts";
 
 const POLICY = "drover-workspaces";
 const OPT_OUT = "To run workspaces on an open network, set kubernetes.acceptOpenNetwork.";
+/** From a pod, these addresses are the pod's own, and a probe of them would pass on any network. */
+const MEANS_THE_CALLER = /^((::ffff:)?127\.|0\.0\.0\.0$|::1?$)/;
 
 const DeniesAll = z.object({
   podSelector: z.strictObject({
@@ -45,7 +47,7 @@ export async function requireClosedNetwork(kubectl: Kubectl, pod: Pod, settings:
 /** Undefined where the operator accepts an open network. */
 export function probeAddress({ acceptOpenNetwork, serviceAddress }: KubernetesSettings): string | undefined {
   if (acceptOpenNetwork) return undefined;
-  if (serviceAddress && !/^(127\.|0\.0\.0\.0$|::1?$)/.test(serviceAddress)) return serviceAddress;
+  if (serviceAddress) return serviceAddress;
   throw refusal(
     "To check that pods are cut off, set kubernetes.serviceAddress to the service's address in the cluster.",
   );
@@ -57,13 +59,18 @@ export async function requirePolicy(kubectl: Kubectl): Promise<void> {
   throw refusal(`The network policy ${POLICY} is missing or changed. Apply docker/kubernetes/workspaces.yaml.`);
 }
 
-async function probe(pod: Pod, address: string): Promise<string> {
+async function probe(pod: Pod, host: string): Promise<string> {
   const server = createServer((socket) => socket.on("error", () => {}).destroySoon());
-  await once(server.listen(0, address), "listening").catch((cause) => {
-    throw new Failure("workspace_unavailable", `kubernetes.serviceAddress is not this service's: ${messageOf(cause)}`);
+  await once(server.listen(0, host), "listening").catch((cause) => {
+    throw refusal(`kubernetes.serviceAddress is not this service's: ${messageOf(cause)}.`);
   });
-  const { port } = server.address() as AddressInfo;
-  return pod.run(SUPPLY, ["node", "-e", PROBE, address, `${port}`]).finally(() => server.close());
+  try {
+    const { address, port } = server.address() as AddressInfo;
+    if (MEANS_THE_CALLER.test(address)) throw refusal(`No pod could reach kubernetes.serviceAddress ${address}.`);
+    return await pod.run(SUPPLY, ["node", "-e", PROBE, address, `${port}`]);
+  } finally {
+    server.close();
+  }
 }
 
 function refusal(reason: string): Failure {

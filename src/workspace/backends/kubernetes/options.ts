@@ -20,7 +20,8 @@ export const KubernetesOptions = z.strictObject({
   startSeconds: z.int().min(1).max(1800).default(180).describe("How long a pod may wait for a node and its images."),
   orphanSeconds: z.int().min(1).max(86_400).default(120).describe("How long a pod outlives a silent service."),
   serviceAddress: z
-    .union([z.ipv4(), z.ipv6()])
+    .string()
+    .min(1)
     .optional()
     .describe("An address of the service's own that a pod could reach if no network policy stopped it."),
   acceptOpenNetwork: z.boolean().default(false).describe("Starts workspaces where no network policy confines them."),
