@@ -19,11 +19,13 @@ export async function serve(flags: Flags): Promise<void> {
   await using drover = await createDrover({ ...options, log: serviceLog(config.logLevel) });
   await using demo = config.demo ? await (await import("./serve-demo.ts")).startDemo(drover) : undefined;
 
-  const { port = DEFAULT_PORT, host, requestsPerSecond, drainSeconds = DEFAULT_DRAIN_SECONDS } = config;
+  const { port = DEFAULT_PORT, host, requestsPerSecond, corsOrigins, drainSeconds = DEFAULT_DRAIN_SECONDS } = config;
   const tokenFile = join(options.dataDir, "token");
   const token = config.token ?? (await keptSecret(tokenFile));
-  const { url } = await drover.listen({ port, host, token, requestsPerSecond });
+  const { url } = await drover.listen({ port, host, token, requestsPerSecond, corsOrigins });
   process.stdout.write(greeting(url, config.token ? undefined : tokenFile, demo));
+  // A terminal has a person at it. Anything else may be a log, where the token must not go.
+  process.stdout.write(`\nThe console: ${url}/${process.stdout.isTTY ? `#token=${encodeURIComponent(token)}` : ""}\n`);
   // Ctrl-C does not wait for running turns, and nor does a second signal.
   if ((await stopped) === "SIGTERM")
     await Promise.race([drover.drain({ timeoutMs: drainSeconds * 1000 }), nextSignal()]);

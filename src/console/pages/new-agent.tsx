@@ -50,23 +50,28 @@ export function NewAgentDialog({ onClose }: { onClose(): void }): ReactNode {
       onSubmit={create}
       onClose={onClose}
     >
-      <NativeSelect
-        label="Runtime"
-        data-autofocus
-        value={runtime?.id}
-        onChange={choose("runtime")}
-        data={runtimes.map(({ id, title }) => ({ value: id, label: title }))}
-      />
+      <div className="pair">
+        <NativeSelect
+          label="Runtime"
+          data-autofocus
+          value={runtime?.id}
+          onChange={choose("runtime")}
+          data={runtimes.map(({ id, title }) => ({ value: id, label: title }))}
+        />
+        <TextInput name="name" label="Name" placeholder={runtime?.title} />
+      </div>
       {runtime?.cli?.installed === false && <Install key={runtime.id} runtime={runtime} />}
-      <TextInput name="name" label="Name" placeholder={runtime?.title} />
-      <NativeSelect
-        label="Workspace"
-        onChange={choose("workspaceId")}
-        data={[
-          { value: "", label: "A new one" },
-          ...workspaces.map((each) => ({ value: each.id, label: workspaceName(each) })),
-        ]}
-      />
+      <div className="pair">
+        <NativeSelect
+          label="Workspace"
+          onChange={choose("workspaceId")}
+          data={[
+            { value: "", label: "A new one" },
+            ...workspaces.map((each) => ({ value: each.id, label: workspaceName(each) })),
+          ]}
+        />
+        <NativeSelect name="approvals" label="Approvals" data={APPROVALS} />
+      </div>
       {!chosen.workspaceId && <WorkspaceFields />}
       <NativeSelect
         label="Account"
@@ -81,7 +86,6 @@ export function NewAgentDialog({ onClose }: { onClose(): void }): ReactNode {
       {!credentialId && (
         <PasswordInput name="apiKey" label="API key" autoComplete="off" required={runtime?.needsCredential} />
       )}
-      <NativeSelect name="approvals" label="Approvals" data={APPROVALS} />
       <details className="more">
         <summary>More settings</summary>
         <Stack gap="sm" pt="sm">

@@ -1,4 +1,4 @@
-import { FileButton, Modal, Pill, RingProgress, Textarea, Tooltip } from "@mantine/core";
+import { FileButton, Modal, Pill, Textarea, Tooltip } from "@mantine/core";
 import { useSessionStorage } from "@mantine/hooks";
 import type { Agent, ChatMessage, Controls, Thread } from "agent-drover/client";
 import { ArrowUp, Paperclip, Square } from "lucide-react";
@@ -154,16 +154,9 @@ export function Composer({ thread, agent, controls, runningTurnId, context, onSt
 }
 
 function ContextGauge({ used }: { readonly used: number }): ReactNode {
-  const label = `${Math.round(used * 100)}% of the context is used`;
   return (
-    <Tooltip label={label}>
-      <RingProgress
-        role="img"
-        aria-label={label}
-        size={26}
-        thickness={3}
-        sections={[{ value: used * 100, color: used > 0.8 ? "orange" : "brand" }]}
-      />
+    <Tooltip label="How much of the model's context is used">
+      <small className={used > 0.8 ? "gauge full" : "gauge muted"}>{Math.round(used * 100)}% full</small>
     </Tooltip>
   );
 }
