@@ -82,7 +82,6 @@ export class RunningWorkspace implements Workspace {
     const { container } = parts;
     const link = new Link(container.pipe, container.ended);
     void link.closed.then(() => container.stop());
-    if (container.pingEveryMs) link.keepAlive(container.pingEveryMs);
     const late = (): Failure => new Failure("workspace_unavailable", "The workspace did not start in time.");
     try {
       const greeting = Promise.all([
@@ -90,7 +89,8 @@ export class RunningWorkspace implements Workspace {
         link.call("makeDirectory", { path: posix.join(container.paths.homes, DEFAULT_HOME) }),
       ]);
       const [{ port }] = await withDeadline(greeting, START_DEADLINE_MS, late);
-      if (parts.heartbeat) await keepAlive(link, parts.heartbeat);
+      const heartbeat = parts.heartbeat ?? container.heartbeat;
+      if (heartbeat) await keepAlive(link, heartbeat);
       const workspace = new RunningWorkspace(parts, link, port);
       Object.assign(workspace.#env, await openRoutes(workspace, parts.reveal));
       return workspace;

@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
 import type { Failure } from "../../port/errors.ts";
 import type { Platform } from "../../port/launcher.ts";
+import type { Heartbeat } from "../running.ts";
 import type { Limits, WorkspaceSpec } from "../spec.ts";
 
 /** Does one thing: it starts the bridge in a container and hands back the pipe. All else is shared. */
@@ -36,8 +37,8 @@ export interface Container {
   readonly paths: ContainerPaths;
   /** `PATH`, and whatever else its programs need. */
   readonly env: Readonly<Record<string, string>> & { readonly PATH: string };
-  /** Set if its bridge ends when it hears no pings. */
-  readonly pingEveryMs?: number;
+  /** Set where its pipe may stay open after the service has gone. A replica's own heartbeat goes before it. */
+  readonly heartbeat?: Heartbeat;
   /** Resolves with the reason, once every process in it is gone. */
   readonly ended: Promise<Failure>;
   /** Ends it. Without a reason, it is taken to have died, and the reason is found out. */

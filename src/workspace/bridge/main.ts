@@ -37,10 +37,7 @@ harden(options);
 const socket = options.fd === undefined ? undefined : new Socket({ fd: options.fd });
 const pipe = joinPipe(socket ?? process.stdin, socket ?? process.stdout);
 
-const silence = options.silenceMs === undefined ? undefined : setTimeout(quit, options.silenceMs);
-
 createServer(SESSION_OPTIONS)
-  .on("session", (session) => session.on("ping", () => silence?.refresh()))
   .on("session", (session) => session.once("close", quit).setLocalWindowSize(SESSION_WINDOW))
   .on("stream", (stream, headers) => route(stream, headers[":path"] ?? ""))
   .emit("connection", pipe.once("close", quit));

@@ -79,8 +79,6 @@ export interface BridgeOptions {
   readonly become?: number;
   /** Set where no container ends with the bridge: it then ends every process whose tag starts with this. */
   readonly sweep?: string;
-  /** Set where the pipe may stay open after the host is gone: the bridge then ends if no ping comes for this long. */
-  readonly silenceMs?: number;
   /** Where the cgroup's count of processes ended for memory may be found. */
   readonly memoryEvents?: readonly string[];
 }

@@ -101,12 +101,6 @@ export class Link {
     throw new DroverError(ERROR_CODES.get(reply.error.code) ?? "invalid_request", publicMessage(reply.error.message));
   }
 
-  /** Tells the bridge at this interval that the host is still there. */
-  keepAlive(everyMs: number): void {
-    const timer = setInterval(() => this.open && this.#session.ping(() => {}), everyMs).unref();
-    void this.closed.then(() => clearInterval(timer));
-  }
-
   /** Opens a stream of bytes, to be named in a call. */
   channel(direction: "in" | "out"): Channel {
     if (!this.open) throw new Failure("workspace_unavailable", "The workspace has stopped.");

@@ -30,7 +30,7 @@ export async function openContainer(pod: Pod, plan: PodPlan, cleared: Promise<vo
     readFile(bridgeFile(), "utf8").then((bridge) => supply.publish("bridge.cjs", bridge)),
     cleared,
   ]);
-  const options: BridgeOptions = { memoryEvents: MEMORY_EVENTS, silenceMs };
+  const options: BridgeOptions = { memoryEvents: MEMORY_EVENTS };
   const bridge = [...node, `${INSIDE.published}/bridge.cjs`, JSON.stringify(options)];
   const client = pod.start(container, ["sh", "-c", RUN_BRIDGE, "sh", ...bridge]);
   let stopReason: Failure | undefined;
@@ -39,7 +39,7 @@ export async function openContainer(pod: Pod, plan: PodPlan, cleared: Promise<vo
     tag: container,
     platform,
     paths: INSIDE,
-    pingEveryMs: silenceMs / 8,
+    heartbeat: { beatMs: silenceMs / 8, silenceMs },
     env: { SHELL: shell, USER: "agent", ...env, PATH: `${env.PATH ?? SYSTEM_PATH}:${INSIDE.node}/bin` },
     ended: deathOf(client).then(async (death) => {
       const reason = stopReason ?? (await postMortem(pod, spec.limits)) ?? death;
