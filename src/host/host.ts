@@ -8,6 +8,7 @@ import type { UsageTable } from "../store/usage-table.ts";
 import { traceTurn } from "../telemetry/tracing.ts";
 import { ToolGateway } from "../tools/gateway.ts";
 import { DEFAULT_OUTPUT_LIMIT } from "../turn/output-limit.ts";
+import { KubernetesOptions } from "../workspace/backends/index.ts";
 import { Installer } from "../workspace/installer.ts";
 import { WorkspaceManager } from "../workspace/manager.ts";
 import { AccountRooms } from "./account-rooms.ts";
@@ -84,6 +85,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
   const { dataDir, cacheDir, log = silentLogger, outputLimit = DEFAULT_OUTPUT_LIMIT } = options;
   const { allowUnisolated = false, installMissing = true, leaseMs = DEFAULT_LEASE_MS, maxTurnsPerOwner } = options;
   const timeouts = applyPatch(DEFAULT_TIMEOUTS, parseInput(Timeouts, options.timeouts ?? {}, "timeouts"));
+  const kubernetes = parseInput(KubernetesOptions.optional(), options.kubernetes, "kubernetes");
   const registry = new Registry(options.drivers ?? []);
   const gateway = new ToolGateway({
     tools: options.tools ?? [],
@@ -98,8 +100,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
   const installer = new Installer({ cacheDir, log });
   const supervisor = new Supervisor({ log, ...options.processes });
   const containers = new WorkspaceManager({
-    ...{ dataDir, installer, log, allowUnisolated },
-    kubernetes: options.kubernetes,
+    ...{ dataDir, installer, log, allowUnisolated, kubernetes },
     heartbeat: store.shared && leaseTiming(leaseMs),
     idleMs: options.processes?.idleMs,
     onIdle: (id) => supervisor.closeIdle(({ workspaceId }) => workspaceId === id),
