@@ -3,6 +3,7 @@ import { Command, Option } from "commander";
 import { VERSION } from "../version.ts";
 import { EXIT, reportError } from "./exit.ts";
 import { withSettings } from "./flags.ts";
+import { addTerminalCommands } from "./terminal/register.ts";
 
 // Each command loads its code when it runs, so that `--help` loads none.
 const program = new Command("drover")
@@ -11,28 +12,11 @@ const program = new Command("drover")
   .showHelpAfterError('See "drover help".')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.ok : EXIT.usage));
 
-const allowUnisolated = new Option("--allow-unisolated", "let agents run with no container around them");
-
 withSettings(program.command("serve"))
   .description("serve the HTTP API")
   .action(async (flags) => (await import("./serve.ts")).serve(flags));
 
-program
-  .command("run")
-  .description("run one turn and print it")
-  .argument("<runtime>", "such as codex")
-  .argument("<prompt>")
-  .option("--dir <directory>", "the project to work on", ".")
-  .option("--key-env <name>", "the environment variable that holds the API key")
-  .option("--base-url <url>", "the model endpoint, as the vendor's SDK would take it")
-  .option("--model <model>")
-  .option("--effort <effort>")
-  .addOption(new Option("--approvals <who>", "who answers approvals").choices(["ask", "allow", "deny"]))
-  .option("--json", "print each event as a line of JSON")
-  .option("--data <directory>", "keep the thread in this data directory")
-  .option("--demo", "use a scripted model, which needs no key")
-  .addOption(allowUnisolated)
-  .action(async (runtime, prompt, options) => (await import("./run.ts")).run({ runtime, prompt, ...options }));
+addTerminalCommands(program);
 
 withSettings(program.command("setup"), ["cache", "allowUnisolated"])
   .description("install the pinned CLIs, and bubblewrap or the workspace image")

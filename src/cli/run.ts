@@ -1,73 +1,76 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import type { Drover, Turn } from "../api/types.ts";
-import { createDrover } from "../create-drover.ts";
+import { text as readAll } from "node:stream/consumers";
+import type { Drover, StoredEvent, Turn } from "../api/types.ts";
+import { revealControls } from "../chat/describe.ts";
 import { DroverError } from "../port/errors.ts";
-import { answerCard } from "./ask.ts";
-import { startDemoModel } from "./demo.ts";
+import { askOnce } from "./ask.ts";
 import { EXIT, reportError } from "./exit.ts";
-import { dataDirectory } from "./paths.ts";
-import { jsonPrinter, type Printer, textPrinter } from "./print.ts";
+import { Cards } from "./terminal/cards.ts";
+import { needsData, openThread, type ThreadFlags } from "./terminal/open-thread.ts";
+import { reach } from "./terminal/reach.ts";
+import { hasTerminal } from "./terminal/screen.ts";
+import { paint } from "./terminal/text.ts";
+import { View } from "./terminal/view.ts";
 
-export interface RunOptions {
-  readonly runtime: string;
-  readonly prompt: string;
-  readonly dir: string;
-  readonly keyEnv?: string;
-  readonly baseUrl?: string;
-  readonly model?: string;
-  readonly effort?: string;
-  readonly approvals?: "ask" | "allow" | "deny";
-  readonly json?: boolean;
-  readonly data?: string;
-  readonly demo?: boolean;
-  readonly allowUnisolated?: boolean;
-}
+export type RunFlags = ThreadFlags & { readonly prompt?: string; readonly json?: boolean };
 
-export async function run(options: RunOptions): Promise<void> {
-  const { runtime, prompt, dir, keyEnv, baseUrl, model, effort, approvals, allowUnisolated } = options;
-  const apiKey = keyEnv === undefined ? undefined : keyFrom(keyEnv);
-  await using demo = options.demo ? await startDemoModel(runtime) : undefined;
-  await using data = options.data ? undefined : await scratchDirectory();
-  const dataDir = data?.path ?? dataDirectory(options.data);
-  await using drover = await createDrover({ dataDir, allowUnisolated, installMissing: false, standby: false });
+export async function run(given: RunFlags): Promise<void> {
+  await using reached = await reach(given, { needsData: needsData(given) });
+  const { drover, isKept } = reached;
+  const flags = await placeArguments(drover, given);
+  const prompt = await promptOf(flags);
+  await using opened = await openThread(drover, flags);
 
-  const canAsk = process.stdin.isTTY === true && process.stderr.isTTY === true;
-  const fields = demo?.agent ?? { runtime, apiKey, baseUrl, model, effort };
-  const agent = await drover.createAgent({ ...fields, approvals, canAsk, workspace: { directory: dir } });
-  const turn = await (await agent.createThread()).prompt(prompt);
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => void turn.interrupt());
-  await show(drover, turn, options.json ? jsonPrinter() : textPrinter());
+  const turn = await opened.thread.prompt(prompt, { canAsk: hasTerminal() });
+  const stop = (): void => void turn.interrupt().catch(reportError);
+  process.once("SIGINT", stop).once("SIGTERM", stop).once("SIGHUP", stop);
+  // Nobody is reading any more, as after `| head`.
+  process.stdout.on("error", stop);
+  await show(drover, turn, flags);
 
   const { status, error } = await turn.result();
+  if (isKept && !flags.thread) process.stderr.write(`${paint("dim", `To go on: --thread ${turn.threadId}`)}\n`);
   if (error) reportError(error);
   else if (status === "interrupted") process.exitCode = EXIT.interrupted;
 }
 
-async function show(drover: Drover, turn: Turn, print: Printer): Promise<void> {
-  for await (const event of turn) {
-    print(event);
-    if (!("decisionId" in event)) continue;
-    if (event.status === "pending") await answerCard(drover, event);
-    else if (event.status === "rejected" && event.decidedBy === "drover:system") {
-      process.stderr.write("Denied, because there is no terminal to ask on. To let it run, pass --approvals allow.\n");
-    }
-  }
+/** A thread or an agent has its runtime already, so there a lone argument that names no runtime is the prompt. */
+async function placeArguments(drover: Drover, flags: RunFlags): Promise<RunFlags> {
+  const { runtime, prompt, thread, agent } = flags;
+  if (runtime === undefined || prompt !== undefined || !(thread ?? agent)) return flags;
+  const isRuntime = (await drover.listRuntimes()).some(({ id }) => id === runtime);
+  return isRuntime ? flags : { ...flags, runtime: undefined, prompt: runtime };
 }
 
-function keyFrom(name: string): string {
-  const key = process.env[name];
-  if (key?.trim()) return key;
-  // What was given may be the key itself, so it is repeated only if it looks like a name.
-  const variable = /^[A-Z_][A-Z\d_]*$/.test(name) ? `The variable ${name}` : "That variable";
+async function promptOf({ prompt }: RunFlags): Promise<string> {
+  const isPiped = prompt === "-" || (prompt === undefined && !process.stdin.isTTY);
+  const text = isPiped ? await readAll(process.stdin) : prompt;
+  if (text?.trim()) return text;
   throw new DroverError(
-    "invalid_config",
-    `${variable} is not set. --key-env takes the name of the one that holds the key.`,
+    "invalid_request",
+    'Give a prompt, as in: drover run codex "Fix the test". It can also come on stdin.',
   );
 }
 
-async function scratchDirectory(): Promise<AsyncDisposable & { readonly path: string }> {
-  const path = await mkdtemp(join(tmpdir(), "drover-run-"));
-  return { path, [Symbol.asyncDispose]: () => rm(path, { recursive: true, force: true }) };
+/** The agent's words go to stdout and all else to stderr, so the answer can be piped. */
+async function show(drover: Drover, turn: Turn, { json }: RunFlags): Promise<void> {
+  const view = new View({ words: (text) => process.stdout.write(text), notes: (text) => process.stderr.write(text) });
+  const cards = new Cards(drover, { note: (text) => view.note(text), ask: askOnce });
+  try {
+    for await (const event of turn) {
+      // JSON leaves some control characters as they are. Spelt out, they are the same JSON.
+      if (json) process.stdout.write(`${revealControls(JSON.stringify(event))}\n`);
+      else view.show(event);
+      if (hasTerminal()) cards.take(event);
+      else view.note(refusalIn(event));
+    }
+  } finally {
+    cards.withdrawAll();
+  }
+}
+
+function refusalIn(event: StoredEvent): string | undefined {
+  if (!("decisionId" in event) || event.decidedBy !== "drover:system") return undefined;
+  if (event.type === "user_input_request") return "A question went unanswered, because there is no terminal to ask on.";
+  if (event.status !== "rejected") return undefined;
+  return "Denied, because there is no terminal to ask on. To let it run, pass --approvals allow.";
 }

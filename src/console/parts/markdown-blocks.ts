@@ -4,6 +4,7 @@ const MAX_MARKS = 2000;
 
 const FENCE = /^\s*(`{3,}(?=[^`]*$)|~{3,})/;
 const CONTINUES = /^(\s|[-*+] |\d+[.)] )/;
+const DEEP_NESTING = /^(?:[ \t]*(?:>|[-*+] |\d{1,9}[.)] )){20}/m;
 const DEFINITION = /^ {0,3}\[[^\]\n]{1,200}\]:/m;
 
 export interface Block {
@@ -30,6 +31,7 @@ export function splitBlocks(text: string): Block[] {
 
 export function isCheapToParse(text: string): boolean {
   if (text.length > MAX_BLOCK_LENGTH) return false;
+  if (DEEP_NESTING.test(text)) return false;
   const prose = text.replace(/^```[^`\n]*\n[\s\S]*?(^```|$(?![\s\S]))/gm, "");
-  return (prose.match(/[*_~[\]>]|[-+.)] (?=[-+\d])/g)?.length ?? 0) <= MAX_MARKS;
+  return (prose.match(/[*_~[\]>]/g)?.length ?? 0) <= MAX_MARKS;
 }
