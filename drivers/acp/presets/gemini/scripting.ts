@@ -1,7 +1,7 @@
 import type { AgentScripting } from "agent-drover/testing";
 
 export const scripting: AgentScripting = {
-  agent: (modelUrl) => ({ runtime: "gemini", baseUrl: modelUrl, model: "gemini-3.5-flash", maxAttempts: 2 }),
+  agent: (modelUrl) => ({ runtime: "gemini", baseUrl: modelUrl, model: "gemini-3.8-flash", maxAttempts: 2 }),
   calls: {
     exec: (command) => ({ name: "run_shell_command", input: { command } }),
     read: (path) => ({ name: "read_file", input: { file_path: path } }),
