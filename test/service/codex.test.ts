@@ -69,7 +69,7 @@ test("a turn runs a command and edits a file, the same through the library, HTTP
     const directory = await usersRepository();
     const events = await way(directory);
     expect(events.filter(({ type }) => ["tool_call_end", "text_delta", "agent_end"].includes(type))).toMatchObject([
-      { toolName: "exec", status: "completed", result: { exitCode: 0, output: "old\n" } },
+      { toolName: "exec", status: "completed", result: { exitCode: 0, stdout: "old\n" } },
       { toolName: "apply_patch", status: "completed" },
       { delta: "Edited." },
       { status: "completed", usage: { inputTokens: 300, outputTokens: 30 } },
