@@ -10,7 +10,10 @@ export function apiReference({ paths, components }, events) {
   const operations = Object.entries(paths).flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, operation]) => ({ ...operation, route: `${method.toUpperCase()} ${path}` })),
   );
-  const contents = operations.map(({ operationId, route }) => [`[${operationId}](#${operationId.toLowerCase()})`, code(route)]);
+  const contents = operations.map(({ operationId, route }) => [
+    `[${operationId}](#${operationId.toLowerCase()})`,
+    code(route),
+  ]);
   const types = Object.entries(components.schemas).filter(([name]) => name !== "Event");
   const sections = [
     INTRO,
@@ -60,7 +63,8 @@ function typeOf(schema, depth) {
   const name = schema.$ref?.split("/").at(-1);
   if (name) return `[${name}](#${name.toLowerCase()})`;
   if (schema.enum || "const" in schema) return (schema.enum ?? [schema.const]).map(code).join(", ");
-  if (variantsOf(schema)[0] !== schema) return [...new Set(variantsOf(schema).map((each) => typeOf(each, depth)))].join(" or ");
+  if (variantsOf(schema)[0] !== schema)
+    return [...new Set(variantsOf(schema).map((each) => typeOf(each, depth)))].join(" or ");
   if (schema.type === "array") return `list of ${typeOf(schema.items ?? {}, depth)}`;
   if (!schema.properties || depth === 0) return schema.type ?? "any";
   const fields = Object.entries(schema.properties).map(

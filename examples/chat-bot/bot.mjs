@@ -32,7 +32,13 @@ await replying.catch(() => {});
 async function threadOf(externalId) {
   const [known] = (await drover.listThreads({ externalId })).items;
   if (known) return known;
-  const agent = await drover.createAgent({ runtime: RUNTIME, apiKey: API_KEY, baseUrl: BASE_URL, model: MODEL, tools: ["my_tickets"] });
+  const agent = await drover.createAgent({
+    runtime: RUNTIME,
+    apiKey: API_KEY,
+    baseUrl: BASE_URL,
+    model: MODEL,
+    tools: ["my_tickets"],
+  });
   return agent.createThread({ externalId });
 }
 

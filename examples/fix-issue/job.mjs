@@ -24,7 +24,9 @@ try {
   });
 
   const thread = await agent.createThread();
-  const turn = await thread.prompt(`Fix this issue. The tests run with "${testCommand}".\n\n${issue}`, { outputSchema: Report });
+  const turn = await thread.prompt(`Fix this issue. The tests run with "${testCommand}".\n\n${issue}`, {
+    outputSchema: Report,
+  });
   const { output, error, status } = await turn.result();
   if (status !== "completed") throw new Error(error?.message ?? `The turn was ${status}.`);
 

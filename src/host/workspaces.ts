@@ -75,7 +75,8 @@ export class Workspaces {
   }
 
   list(query: WorkspaceQuery): Promise<Page<WorkspaceRecord>> {
-    return this.#services.store.workspaces.page({ ...query, removedAt: null }, (row) => this.#present(row));
+    const { workspaces, shared } = this.#services.store;
+    return workspaces.page({ ...query, removedAt: null }, (row) => this.#present(row, shared && "unknown"));
   }
 
   async update(patch: WorkspacePatch): Promise<WorkspaceRecord> {
@@ -164,12 +165,12 @@ export class Workspaces {
     }).catch((error: unknown) => log.error({ workspaceId: id, error: messageOf(error) }, "A workspace did not stop"));
   }
 
-  #present(row: WorkspaceRow): WorkspaceRecord {
+  #present(row: WorkspaceRow, ifNotHere: WorkspaceRecord["status"] = "stopped"): WorkspaceRecord {
     return {
       ...presentResource(row),
       ...row.spec,
       expiresAt: row.expiresAt,
-      status: this.#services.containers.peek(row.id) ? "running" : "stopped",
+      status: this.#services.containers.peek(row.id) ? "running" : ifNotHere,
     };
   }
 }

@@ -34,7 +34,11 @@ export const WorkspaceRecord = z.object({
   ...resourceFields,
   ...WorkspaceSpec.shape,
   expiresAt: z.string().optional().describe("When its `ttl` runs out."),
-  status: z.enum(["running", "stopped"]).describe("A stopped workspace keeps its files, and starts when it is used."),
+  status: z
+    .enum(["running", "stopped", "unknown"])
+    .describe(
+      "A stopped one keeps its files, and starts when it is used. A replica's list says `unknown` of those that do not run there.",
+    ),
 });
 export type WorkspaceRecord = z.infer<typeof WorkspaceRecord>;
 

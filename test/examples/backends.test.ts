@@ -28,7 +28,10 @@ function run(file, args, env) {
 test("the chat bot lends its tool and puts an approval to the channel", async () => {
   const steps = [scripting.calls.hostTool("drover", "my_tickets", {}), scripting.calls.exec("touch fixed")];
   await using model = await startScriptedModel({
-    script: ({ toolResults }) => (steps[toolResults.length] ? { toolCalls: [steps[toolResults.length]] } : { text: /\w+'s build is red/.exec(toolResults[0])[0] }),
+    script: ({ toolResults }) =>
+      steps[toolResults.length]
+        ? { toolCalls: [steps[toolResults.length]] }
+        : { text: /\w+'s build is red/.exec(toolResults[0])[0] },
   });
   const { child, nextLine } = run("chat-bot/bot.mjs", [await scratchDir()], modelEnv(model));
   child.stdin.write("ada: Fix my tickets\n");
@@ -42,11 +45,19 @@ test("the chat bot lends its tool and puts an approval to the channel", async ()
 test("the job fixes a private repository, and returns a patch and typed output", async () => {
   const { url } = await startGitServer(rig, "made-up-git-token");
   await using model = await startScriptedModel({
-    script: ({ toolResults }) => (toolResults.length ? { text: '{"summary":"It is 3.","risk":"low"}' } : { toolCalls: [scripting.calls.exec("echo 3 > file")] }),
+    script: ({ toolResults }) =>
+      toolResults.length
+        ? { text: '{"summary":"It is 3.","risk":"low"}' }
+        : { toolCalls: [scripting.calls.exec("echo 3 > file")] },
   });
   const args = [await scratchDir(), url, "It should be 3.", "grep -x 3 file"];
   const { stdout } = await run("fix-issue/job.mjs", args, { ...modelEnv(model), GIT_TOKEN: "made-up-git-token" }).child;
-  expect(JSON.parse(stdout)).toEqual({ summary: "It is 3.", risk: "low", testsPass: true, patch: expect.stringContaining("-2\n+3\n") });
+  expect(JSON.parse(stdout)).toEqual({
+    summary: "It is 3.",
+    risk: "low",
+    testsPass: true,
+    patch: expect.stringContaining("-2\n+3\n"),
+  });
 });
 
 test("a user signs in by device code", async () => {
@@ -61,5 +72,7 @@ test("a user signs in by device code", async () => {
 test("a Python backend streams a turn and approves its command", async () => {
   const [{ url }, { model }] = [await serve(["--data", await scratchDir()]), await startObedientModel()];
   const env = { ...modelEnv(model), DROVER_URL: url, DROVER_TOKEN: TOKEN };
-  expect((await run("python/backend.py", ["RUN<touch file>."], env).child).stdout).toBe("[approving exec]\nRan.\n[completed]");
+  expect((await run("python/backend.py", ["RUN<touch file>."], env).child).stdout).toBe(
+    "[approving exec]\nRan.\n[completed]",
+  );
 });

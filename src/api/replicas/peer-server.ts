@@ -34,7 +34,10 @@ export async function startPeerServer(
   const handle = (request: IncomingMessage, response: ServerResponse): void => {
     if (!isSameSecret(request.headers.authorization ?? "", token)) return void response.writeHead(401).end();
     serve(host, request, response).catch((error: unknown) => {
-      if (response.headersSent || response.destroyed) return void response.destroy();
+      if (response.headersSent || response.destroyed) {
+        log.debug({ error: messageOf(error) }, "A reply to a replica was cut");
+        return void response.destroy();
+      }
       if (!(error instanceof DroverError)) log.error({ error: messageOf(error) }, "A request from a replica failed");
       const known =
         error instanceof DroverError ? error : new DroverError("internal", "A replica failed unexpectedly.");

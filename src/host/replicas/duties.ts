@@ -1,3 +1,4 @@
+import type { ChangeTracker } from "../changes/tracker.ts";
 import type { Logins } from "../logins.ts";
 import { type RecoveryServices, recoverTurns } from "../recovery.ts";
 import type { ThreadScope } from "../scope.ts";
@@ -7,12 +8,13 @@ import type { Duties } from "./ownership.ts";
 
 export interface DutyServices extends RecoveryServices, SessionServices {
   readonly standby: Standby;
+  readonly tracker: ChangeTracker;
   logins(): Logins;
 }
 
 /** A lease is on a workspace, or on a credential while someone signs in to it. Ids differ, so both are tried. */
 export function dutiesOf(services: DutyServices): Duties {
-  const { store, runner, containers, supervisor, standby, logins } = services;
+  const { store, runner, containers, supervisor, standby, tracker, logins } = services;
   const agentsIn = async (workspaceId: string): Promise<string[]> =>
     (await store.agents.all({ workspaceId })).map(({ id }) => id);
   return {
@@ -29,6 +31,7 @@ export function dutiesOf(services: DutyServices): Duties {
       const agentId = await agentsIn(id);
       await Promise.all(agentId.map((agent) => standby.drop(agent)));
       await supervisor.close(({ workspaceId }) => workspaceId === id);
+      await tracker.saved(id);
       await containers.stop(id);
       await runner.stop(({ workspace }) => workspace.id === id);
       return (await store.turns.first({ status: ["queued", "running"], agentId })) ? "work" : "nothing";

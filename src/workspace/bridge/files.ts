@@ -16,10 +16,12 @@ export async function kind({ path }: CallRequest<"kind">): Promise<FileEntry["ki
   return kindOf(await stat(path));
 }
 
-export async function download({ path, channel }: CallRequest<"download">): Promise<null> {
+/** Returns how many bytes it sent. The stream's end is not awaited: Node 20 may close it without ever finishing it. */
+export async function download({ path, channel }: CallRequest<"download">): Promise<number> {
   const stream = takeChannel(channel).resume();
-  await pipeline(createReadStream(path, { highWaterMark: 2 ** 18 }), stream);
-  return null;
+  const file = createReadStream(path, { highWaterMark: 2 ** 18 });
+  await pipeline(file, stream, { end: false }).finally(() => stream.end());
+  return file.bytesRead;
 }
 
 export async function upload({ path, channel }: CallRequest<"upload">): Promise<null> {

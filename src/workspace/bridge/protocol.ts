@@ -21,7 +21,7 @@ export interface Calls {
   which(request: { command: string; directories: readonly string[] }): string | null;
   confine(request: { root: string; path: string; follow: boolean }): string | null;
   kind(request: { path: string }): FileEntry["kind"];
-  download(request: { path: string; channel: number }): null;
+  download(request: { path: string; channel: number }): number;
   upload(request: { path: string; channel: number }): null;
   replace(request: { path: string; source: string; mode?: number }): null;
   list(request: { path: string }): FileEntry[];

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { DroverError } from "../../port/errors.ts";
+import { DroverError, Failure } from "../../port/errors.ts";
 import type { FileEntry, WorkspaceFiles, WriteOptions } from "../../port/workspace.ts";
 import type { Activity } from "../activity.ts";
 import type { Link } from "./link.ts";
@@ -71,13 +71,17 @@ export class LinkedFiles implements WorkspaceFiles {
     const { id, stream } = this.#link.channel("out");
     const sent = this.#link.call("download", { path, channel: id });
     sent.catch(() => {});
+    let received = 0;
     try {
-      yield* stream;
+      for await (const chunk of stream) {
+        received += chunk.length;
+        yield chunk;
+      }
     } catch (error) {
       await sent;
       throw error;
     }
-    await sent;
+    if ((await sent) !== received) throw new Failure("workspace_unavailable", `Reading ${path} was cut short.`);
   }
 
   #locate(path: string): { path: string } {

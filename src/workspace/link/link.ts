@@ -35,7 +35,7 @@ const REPLIES: { [Name in CallName]: z.ZodType<CallReply<Name>> } = {
   which: z.string().nullable(),
   confine: z.string().nullable(),
   kind: FileKind,
-  download: z.null(),
+  download: z.int(),
   upload: z.null(),
   replace: z.null(),
   list: z.array(z.object({ name: z.string(), kind: FileKind, size: z.number(), modifiedAt: z.string() })),
