@@ -10,7 +10,21 @@ const OUTWARD = new Set("backend baseUrl directory image mcpServers mounts netwo
 /** These would only make the test wait. */
 const SLOW = new Set(["wait", "timeoutSeconds", "setup", "limits"]);
 
-const texts = ["", " ", "x", "\0", "\ud800", "../..", "a/b", "-rf", "%", "__proto__", "'; --", "é".repeat(300), "1e999"];
+const texts = [
+  "",
+  " ",
+  "x",
+  "\0",
+  "\ud800",
+  "../..",
+  "a/b",
+  "-rf",
+  "%",
+  "__proto__",
+  "'; --",
+  "é".repeat(300),
+  "1e999",
+];
 const numbers = [0, 1, -1, 0.5, 2 ** 31, 2 ** 53, 1e308];
 const junk = fc.constantFrom(null, true, [], {}, [[null]], JSON.parse('{"__proto__":{"x":1}}'), ...texts, ...numbers);
 
@@ -33,16 +47,23 @@ function valueFor(schema, known, field = "") {
 
 function objectFor({ properties = {}, required = [] }, known) {
   const optional = Object.keys(properties).filter((name) => !required.includes(name));
-  return fc.subarray(optional, { maxLength: Math.min(2, optional.length) }).chain((some) =>
-    fc.record(Object.fromEntries([...required, ...some].map((name) => [name, valueFor(properties[name], known, name)]))),
-  );
+  return fc
+    .subarray(optional, { maxLength: Math.min(2, optional.length) })
+    .chain((some) =>
+      fc.record(
+        Object.fromEntries([...required, ...some].map((name) => [name, valueFor(properties[name], known, name)])),
+      ),
+    );
 }
 
 test("no request made from the OpenAPI document gives a 500, or hangs", { timeout: 180_000 }, async () => {
   const done = async () => ({ stopReason: "end_turn", text: "Done." });
   const errors = [];
   const log = { debug() {}, info() {}, warn() {}, error: (fields) => errors.push(fields) };
-  const drover = await startDrover({ log, drivers: [createPuppet({ prompt: done, compaction: { compact: done } }).driver] });
+  const drover = await startDrover({
+    log,
+    drivers: [createPuppet({ prompt: done, compaction: { compact: done } }).driver],
+  });
   const { url } = await drover.listen({ token: TOKEN });
   const agent = await drover.createAgent({ runtime: "puppet", apiKey: "key" });
   const thread = await agent.createThread();
@@ -50,11 +71,27 @@ test("no request made from the OpenAPI document gives a 500, or hangs", { timeou
   await turn.result();
   const { id: webhooks } = await drover.createWebhook({ url: `${url}/nowhere`, owner: "nobody" });
   const { workspaceId, credentialId } = agent;
-  const ids = { workspaces: workspaceId, credentials: credentialId, agents: agent.id, threads: thread.id, turns: turn.id, webhooks };
-  const known = { runtime: "puppet", agentId: agent.id, threadId: thread.id, turnId: turn.id, workspaceId, credentialId };
+  const ids = {
+    workspaces: workspaceId,
+    credentials: credentialId,
+    agents: agent.id,
+    threads: thread.id,
+    turns: turn.id,
+    webhooks,
+  };
+  const known = {
+    runtime: "puppet",
+    agentId: agent.id,
+    threadId: thread.id,
+    turnId: turn.id,
+    workspaceId,
+    credentialId,
+  };
 
   const operations = Object.entries(openApiDocument().paths)
-    .flatMap(([path, methods]) => Object.entries(methods).map(([method, operation]) => ({ ...operation, path, method })))
+    .flatMap(([path, methods]) =>
+      Object.entries(methods).map(([method, operation]) => ({ ...operation, path, method })),
+    )
     .sort((a, b) => Number(/^(delete|expire)/.test(a.operationId)) - Number(/^(delete|expire)/.test(b.operationId)));
   const statuses = [];
   for (const { path, method, parameters, requestBody, operationId } of operations) {

@@ -22,7 +22,10 @@ test.for(versions)("a data directory of version %s opens whole, and its thread g
   expect((await drover.listDecisions()).items).toMatchObject([{ status: "approved" }]);
   expect((await drover.call("listWebhooks", {})).items).toHaveLength(1);
 
-  await using model = await startScriptedModel({ apiKey: "a-made-up-key", script: ({ text }) => ({ text: String(text.includes("marzipan")) }) });
+  await using model = await startScriptedModel({
+    apiKey: "a-made-up-key",
+    script: ({ text }) => ({ text: String(text.includes("marzipan")) }),
+  });
   const agent = await (await drover.getAgent(thread.agentId)).update({ baseUrl: `${model.url}/v1` });
   expect(await (await thread.prompt("Which word?")).result()).toMatchObject({ text: "true", notices: [] });
   expect(await (await drover.getWorkspace(agent.workspaceId)).readText("word.txt")).toBe("marzipan\n");

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { setImmediate } from "node:timers/promises";
 import { beforeAll, describe, expect, test } from "vitest";
 import { TOKEN, TRANSPORTS } from "../../support/puppet.ts";
 import { type Rig, SOON, sleeper } from "../support.ts";
@@ -24,6 +25,17 @@ export function filesAndCommands(rig: Rig) {
 
     describe.each(TRANSPORTS)("%s", (transport) => {
       const open = () => service[transport].getWorkspace(id);
+
+      test("gets a file whole, however slowly it reads", async () => {
+        const workspace = await open();
+        for (const size of [300_000, 600_000, 1_100_000]) {
+          await workspace.writeFile("slow", new Uint8Array(size));
+          let received = 0;
+          for await (const { length } of await workspace.readFile("slow")) received += await setImmediate(length);
+          expect(received).toBe(size);
+        }
+        await workspace.deleteFile("slow");
+      });
 
       test("writes, lists, reads and deletes files, whatever their names and bytes", async () => {
         const workspace = await open();
