@@ -66,7 +66,7 @@ function typeOf(schema, depth) {
   if (variantsOf(schema)[0] !== schema)
     return [...new Set(variantsOf(schema).map((each) => typeOf(each, depth)))].join(" or ");
   if (schema.type === "array") return `list of ${typeOf(schema.items ?? {}, depth)}`;
-  if (!schema.properties || depth === 0) return schema.type ?? "any";
+  if (!schema.properties || depth === 0) return [schema.type ?? "any"].flat().join(" or ");
   const fields = Object.entries(schema.properties).map(
     ([field, inner]) => `${field}${schema.required?.includes(field) ? "" : "?"}: ${typeOf(inner, depth - 1)}`,
   );
