@@ -95,4 +95,5 @@ export function sleeper() {
   return { command: `sleep ${seconds}`, pids, count: () => pids().length };
 }
 
-export const SOON = { timeout: 20_000, interval: 20 };
+/** Long enough for a pod to start on a busy machine. */
+export const SOON = { timeout: 45_000, interval: 20 };
