@@ -36,6 +36,19 @@ describe("OpenCode", () => {
     });
     expect((await run.record).usage.inputTokens).toBe(100 * (parent.requests.length + child.requests.length));
   });
+
+  test.each([
+    ["openai", "/v1", "gpt-5"],
+    ["anthropic", "", "claude-sonnet-4-5"],
+    ["google", "", "gemini-2.5-pro"],
+    ["openrouter", "/v1", "openai/gpt-5"],
+  ])("the provider %s is reached through the broker, and has prices", async (provider, path, model) => {
+    const { thread } = await rig.open({ provider, model, baseUrl: rig.model.url + path });
+    const play = rig.play(exec("echo hi"), "Finished.");
+    const { text, usage } = await (await rig.complete(thread, play)).record;
+    expect(JSON.stringify(play.last.headers)).toContain("made-up-key");
+    expect([text, usage.inputTokens, usage.costUsd > 0]).toEqual(["Finished.", 200, true]);
+  });
 });
 
 describe("Gemini CLI", () => {
