@@ -35,7 +35,7 @@ export async function doctor(flags: Flags): Promise<void> {
     }
   } catch (error) {
     report("problem", "workspace", messageOf(error));
-    process.exitCode = EXIT.failed;
+    process.exitCode = EXIT.unavailable;
   } finally {
     await manager
       .destroy(id)

@@ -46,7 +46,7 @@ describe("drover setup and drover doctor", () => {
   test("fail with the reasons where no backend works", async () => {
     const { drover } = await machine({ broken: ["bwrap", "docker", "podman"] });
     const [setup, doctor] = [await drover("setup", "toy"), await drover("doctor")];
-    expect([setup.exitCode, doctor.exitCode]).toEqual([1, 1]);
+    expect([setup.exitCode, doctor.exitCode]).toEqual([5, 5]);
     expect(setup.stderr).toMatch(/bubblewrap cannot run here .* podman is installed, but reaches no engine/);
     expect(doctor.stdout).toMatch(/^problem +bubblewrap .*\nproblem +docker /);
     expect((await drover("setup", "toy", "--allow-unisolated")).exitCode).toBe(0);
