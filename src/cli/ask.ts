@@ -1,9 +1,13 @@
 import { type AskOptions, Screen } from "./terminal/screen.ts";
 
-/** One question, for a command that otherwise reads nothing. Ctrl-C means what it does elsewhere. */
+/** One question, for a command that otherwise reads nothing. Ctrl-C and Ctrl-D interrupt the command. */
 export async function askOnce(question: string, options?: AskOptions): Promise<string> {
-  using screen = new Screen({ onInterrupt: () => process.kill(process.pid, "SIGINT") });
-  return await screen.ask(question, options);
+  const interrupt = (): void => void process.kill(process.pid, "SIGINT");
+  using screen = new Screen({ onInterrupt: interrupt });
+  return await screen.ask(question, options).catch((error: unknown) => {
+    if (!options?.signal?.aborted) interrupt();
+    throw error;
+  });
 }
 
 export async function confirm(question: string): Promise<boolean> {

@@ -52,7 +52,8 @@ export class Screen implements Disposable {
       .on("SIGINT", () => this.#interrupt())
       .on("close", () => this.#finish());
     process.stdin.on("keypress", this.#notePaste);
-    process.stderr.write(BRACKETED_PASTE.on);
+    // A lone question may be ended by a signal, which would leave the terminal in this mode.
+    if (options.onLine) process.stderr.write(BRACKETED_PASTE.on);
     this.#draw();
   }
 

@@ -81,10 +81,10 @@ export function Composer({ thread, agent, controls, runningTurnId, context, onSt
         <div className="commands">
           {offered.map((command) => (
             <button type="button" className="link" key={command.name} onClick={() => complete(command.name)}>
-              <code>
-                /{command.name} {command.inputHint}
-              </code>
-              <span className="clip grow muted">{command.description}</span>
+              <strong>/{command.name}</strong>
+              <span className="clip grow muted">
+                {command.description} {command.inputHint && `(${command.inputHint})`}
+              </span>
             </button>
           ))}
         </div>
