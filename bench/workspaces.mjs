@@ -120,7 +120,8 @@ async function largeRepository() {
 
 /** A real CLI on the scripted model, with `trackChanges` on and off. */
 async function tracking() {
-  const { scripting } = await import(`../dist/drivers/${flags.runtime}/scripting.js`);
+  const exported = await import(`../dist/drivers/${flags.runtime}/scripting.js`);
+  const scripting = Object.values(exported).find(({ calls }) => calls);
   const model = await startScriptedModel({
     routes: scripting.routes,
     async script(request) {

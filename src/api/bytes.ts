@@ -1,8 +1,12 @@
+import { DroverError } from "../port/errors.ts";
+
 /** What can be uploaded. A Node stream is an async iterable. */
 export type Content = string | Uint8Array | Blob | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array | string>;
 
 export function isStream(content: Content): content is Exclude<Content, string | Uint8Array | Blob> {
-  return !(typeof content === "string" || content instanceof Uint8Array || content instanceof Blob);
+  if (typeof content === "string" || content instanceof Uint8Array || content instanceof Blob) return false;
+  if (content instanceof ReadableStream || Symbol.asyncIterator in Object(content)) return true;
+  throw new DroverError("invalid_request", "A file's content must be a string, a Uint8Array, a Blob or a stream.");
 }
 
 /** A stream that takes from its source no faster than it is read, and ends the source when it is cancelled. */

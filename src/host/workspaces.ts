@@ -158,10 +158,10 @@ export class Workspaces {
   }
 
   #restartAfterTurns(id: string): void {
-    const { containers, supervisor, tracker, log } = this.#services;
+    const { store, containers, supervisor, tracker, log } = this.#services;
     this.#afterTurns(id, async () => {
       await Promise.all([supervisor.close(({ workspaceId }) => workspaceId === id), tracker.saved(id)]);
-      await containers.stop(id);
+      await containers.enforce(id, (await store.workspaces.get(id)).spec);
     }).catch((error: unknown) => log.error({ workspaceId: id, error: messageOf(error) }, "A workspace did not stop"));
   }
 

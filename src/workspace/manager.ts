@@ -61,6 +61,15 @@ export class WorkspaceManager {
     return reused ?? this.#change(id, async () => this.#reuse(id, spec) ?? this.#start(id, spec));
   }
 
+  /** Puts a spec in force whoever holds the workspace. One that runs with it already, but for its network, runs on. */
+  enforce(id: string, spec: WorkspaceSpec): Promise<void> {
+    return this.#change(id, async () => {
+      const workspace = this.peek(id);
+      if (workspace && runsAs(workspace, spec)) workspace.renew(spec.network);
+      else await workspace?.stop();
+    });
+  }
+
   peek(id: string): RunningWorkspace | undefined {
     const workspace = this.#running.get(id);
     return workspace?.alive ? workspace : undefined;
@@ -91,8 +100,7 @@ export class WorkspaceManager {
   #reuse(id: string, spec: WorkspaceSpec): RunningWorkspace | undefined {
     const workspace = this.peek(id);
     if (!workspace) return undefined;
-    const same = isDeepStrictEqual({ ...workspace.spec, network: null }, { ...spec, network: null });
-    if (!same && !workspace.held) return undefined;
+    if (!runsAs(workspace, spec) && !workspace.held) return undefined;
     workspace.renew(spec.network);
     return workspace;
   }
@@ -153,6 +161,10 @@ export class WorkspaceManager {
     this.#changes.set(id, result);
     return result;
   }
+}
+
+function runsAs(workspace: RunningWorkspace, spec: WorkspaceSpec): boolean {
+  return isDeepStrictEqual({ ...workspace.spec, network: null }, { ...spec, network: null });
 }
 
 async function noCredentials(id: string): Promise<never> {

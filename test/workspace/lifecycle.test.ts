@@ -1,6 +1,7 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { deferred } from "../../src/port/deferred.ts";
 import { scratchDir, startDrover } from "../support/drover.ts";
 import { startPuppetShow } from "../support/puppet.ts";
 import { SOON } from "./support.ts";
@@ -62,7 +63,9 @@ test("Drover's own data is no change, when the project's directory holds it", as
 
 test("a turn runs even when its changes cannot be recorded, and they then say why", async () => {
   const { workspace, exchange, storage } = await startShow();
-  await workspace.exec(`cd '${storage}/homes/.drover/snapshots.git' && echo broken > index`);
+  await workspace.writeFile("file", "");
+  await workspace.changes();
+  writeFileSync(join(storage, "homes/.drover/snapshots.git/index"), "broken");
   const [turn] = await exchange("hello", "hi");
   expect((await turn.result()).status).toBe("completed");
   for (const asked of [turn.changes(), turn.restore()]) await expect(asked).rejects.toThrow(/not recorded.*index/s);
@@ -115,4 +118,29 @@ test("an idle workspace ends a CLI that it keeps warm, but not one that has work
   expect(await status()).toBe("running");
   hold[Symbol.dispose]();
   await expect.poll(status, SOON).toBe("stopped");
+});
+
+test("a turn whose workspace died under it still has its changes", async () => {
+  const { write, workspace } = await startShow(gated);
+  const [turn, input] = await write("made");
+  await input.thread.agent.workspace.stop();
+  input.fail(new Error("The CLI is gone."));
+  await turn.result();
+  await workspace.writeFile("later", "");
+  expect(paths(await turn.changes())).toEqual(["made"]);
+});
+
+test("a command that starts right after a change of settings is not ended by it", async () => {
+  const { workspace, begin } = await startShow();
+  const [turn, input] = await begin();
+  const start = async () => ({});
+  const closing = deferred();
+  const spec = { key: { name: "cli" }, fingerprint: [], start, stop: () => closing.promise };
+  (await input.thread.agent.processes.lease(spec))[Symbol.dispose]();
+  input.end();
+  await turn.result();
+  await workspace.update({ idleSeconds: 100 });
+  const events = [];
+  for await (const event of workspace.execStream("echo; sleep 0.2")) closing.resolve(events.push(event));
+  expect(events.at(-1)).toMatchObject({ exitCode: 0 });
 });

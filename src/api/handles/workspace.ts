@@ -48,7 +48,7 @@ export function workspaceHandle(transport: Transport, record: WorkspaceRecord): 
     listFiles: async (path) => (await transport.call("listFiles", { id, path })).items,
     readFile,
     readText: async (path, options) => textOf(await readFile(path, options)),
-    writeFile: (path, content, { signal, ...options } = {}) =>
+    writeFile: async (path, content, { signal, ...options } = {}) =>
       transport.upload("writeFile", { ...options, id, path }, content, { signal }),
     deleteFile: (path) => transport.call("deleteFile", { id, path }),
 

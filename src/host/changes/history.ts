@@ -1,6 +1,6 @@
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
-import { DroverError, Failure, hasCode } from "../../port/errors.ts";
+import { DroverError, Failure } from "../../port/errors.ts";
 import type { Changes } from "../../resources/workspace-changes.ts";
 import type { DiffRow, TurnRow, WorkspaceRow } from "../../store/tables.ts";
 import { MAX_PATCH_BYTES, type Snapshot } from "../../workspace/bridge/protocol.ts";
@@ -96,16 +96,14 @@ export class FileHistory {
     if (!turn && workspace.removedAt && !workspace.expiresAt) store.workspaces.missing(id);
     requireTracked(workspace);
 
-    // What is left is a workspace, or a turn that ran no tool, still runs or was cut off by a crash.
+    // What is left is a workspace, or a turn that ran no tool, still runs or lost its workspace before its end.
     const from = await (turn ? tracker.checkpoints.of(id) : tracker.checkpoints.atStart(id));
     if (!from && (turn || workspace.removedAt)) return NOTHING;
     const { snapshots } = await openWorkspace(containers, workspace);
     const to = (turn && (await tracker.checkpoints.following(workspace.id, turn))) ?? (await snapshots.take());
     if (!from) await tracker.checkpoints.keep(workspace.id, to);
     const pair = { from: from ?? to, to };
-    const tooLarge = (error: unknown): Promise<never> | undefined =>
-      hasCode(error, "too_large") ? undefined : Promise.reject(error);
-    return { changes: () => snapshots.compare(pair), patch: () => snapshots.patch(pair).catch(tooLarge) };
+    return { changes: () => snapshots.compare(pair), patch: () => snapshots.patch(pair) };
   }
 
   /** A fork's copy of a turn stands for the turn that did the work, as long as that one exists. */

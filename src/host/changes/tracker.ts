@@ -1,4 +1,4 @@
-import { hasCode, messageOf, upstream } from "../../port/errors.ts";
+import { messageOf, upstream } from "../../port/errors.ts";
 import type { Logger } from "../../port/log.ts";
 import type { Store } from "../../store/store.ts";
 import type { DiffRow, WorkspaceRow } from "../../store/tables.ts";
@@ -66,30 +66,26 @@ export class ChangeTracker {
     const watch = this.#watches.get(run);
     this.#watches.delete(run);
     await watch?.end();
-    if (!watch || isLeftSuspended) return;
-    const running = this.#services.containers.peek(run.scope.workspace.id);
-    if (running) this.checkpoints.afterTurn(running);
+    // A workspace that has stopped is not started for this: the next checkpoint stands in for the turn's end.
+    const workspace = this.#services.containers.peek(run.scope.workspace.id);
+    if (!watch || !workspace || isLeftSuspended) return;
+    this.checkpoints.afterTurn(workspace);
     try {
       const from = (watch.hasActed || run.turn.suspension) && (await this.checkpoints.of(run.turn.id));
-      if (!from) return;
-      const workspace = await this.#open(run);
-      void this.save(workspace, { from, to: await workspace.snapshots.take() }, run.turn.id);
+      if (from) void this.save(workspace, { from, to: await workspace.snapshots.take() }, run.turn.id);
     } catch (error) {
-      await this.#fail(run, error);
+      if (workspace.alive) await this.#fail(run, error);
     }
   }
 
   /** Stores a turn's diff, or without a turn, the workspace's last. Never rejects. */
-  save({ id: workspaceId, snapshots }: RunningWorkspace, pair: SnapshotPair, turnId?: string): Promise<void> {
+  save(workspace: RunningWorkspace, pair: SnapshotPair, turnId?: string): Promise<void> {
+    const { id: workspaceId, snapshots } = workspace;
     const place = { id: turnId ?? workspaceId, workspaceId, turnId };
-    const patching = snapshots.patch(pair).catch((error: unknown) => {
-      if (!hasCode(error, "too_large")) throw error;
-      return undefined;
-    });
-    const done = Promise.all([snapshots.compare(pair), patching])
+    const done = Promise.all([snapshots.compare(pair), snapshots.patch(pair)])
       .then(
         ([changes, patch]) => this.#insert({ ...place, changes, patch }),
-        (error: unknown) => this.#insert({ ...place, error: upstream(error).toJSON() }),
+        (error: unknown) => (workspace.alive ? this.#insert({ ...place, error: upstream(error).toJSON() }) : undefined),
       )
       .finally(() => this.#saving.delete(place.id));
     this.#saving.set(place.id, { workspaceId, done });

@@ -26,7 +26,8 @@ export class TurnWatch implements ModelCallWatcher {
   }
 
   onRequest(): void {
-    if (!this.#isOver) this.#timer ??= setTimeout(() => this.#take().catch(() => {}), HEAD_START_MS).unref();
+    if (!this.#isOver)
+      this.#timer ??= setTimeout(() => this.#take({ isAhead: true }).catch(() => {}), HEAD_START_MS).unref();
   }
 
   beforeTool(): Promise<void> {
@@ -47,8 +48,8 @@ export class TurnWatch implements ModelCallWatcher {
     if (this.hasActed) await this.#kept;
   }
 
-  #take(): Promise<Snapshot> {
-    this.#before ??= this.#options.workspace().then(({ snapshots }) => snapshots.take());
+  #take({ isAhead = false } = {}): Promise<Snapshot> {
+    this.#before ??= this.#options.workspace().then(({ snapshots }) => snapshots.take({ isAhead }));
     return this.#before;
   }
 }

@@ -27,7 +27,8 @@ export interface Calls {
   list(request: { path: string }): FileEntry[];
   makeDirectory(request: { path: string }): null;
   remove(request: { path: string }): null;
-  snapshot(request: { place: ShadowPlace }): Snapshot;
+  /** With `isAhead`, nothing waits for it yet, so it runs at a low priority. */
+  snapshot(request: { place: ShadowPlace; isAhead: boolean }): Snapshot;
   compare(request: { place: ShadowPlace } & SnapshotPair): ChangedFile[];
   /** Gzipped, in base64. */
   patch(request: { place: ShadowPlace } & SnapshotPair): string;

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { hasCode } from "../../port/errors.ts";
 import type { Changes } from "../../resources/workspace-changes.ts";
 import type { Activity } from "../activity.ts";
 import type { Container } from "../backends/backend.ts";
@@ -23,9 +24,9 @@ export class Snapshots {
     };
   }
 
-  async take(): Promise<Snapshot> {
+  async take({ isAhead = false } = {}): Promise<Snapshot> {
     using _use = this.#activity.use();
-    return await this.#link.call("snapshot", { place: this.#place });
+    return await this.#link.call("snapshot", { place: this.#place, isAhead });
   }
 
   async compare({ from, to }: SnapshotPair): Promise<Changes> {
@@ -35,10 +36,13 @@ export class Snapshots {
     return { files, skipped: large.filter((path) => from.skipped[path] !== to.skipped[path]).sort() };
   }
 
-  /** Gzipped, in base64. Empty if nothing differs. */
-  async patch({ from, to }: SnapshotPair): Promise<string> {
+  /** Gzipped, in base64. Empty if nothing differs, and absent if it is too large. */
+  async patch({ from, to }: SnapshotPair): Promise<string | undefined> {
     using _use = this.#activity.use();
-    return from.tree === to.tree ? "" : await this.#link.call("patch", { place: this.#place, from, to });
+    if (from.tree === to.tree) return "";
+    return await this.#link
+      .call("patch", { place: this.#place, from, to })
+      .catch((error: unknown) => (hasCode(error, "too_large") ? undefined : Promise.reject(error)));
   }
 
   async restore(to: Snapshot): Promise<void> {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { type Rig, SOON, sleeper } from "../support.ts";
@@ -48,6 +48,20 @@ export function preparation(rig: Rig) {
         expect(await turn.diff()).toContain("+new\n");
       },
     );
+
+    test.runIf(rig.seesHost)("shows a mount in its project, which is no change and is not copied", async () => {
+      const source = rig.directory("echo 1 > data");
+      const workspace = await service.create({
+        mounts: [{ source, target: "/workspace/shared" }],
+        setup: "cp shared/data own",
+      });
+      await workspace.writeFile("own", "changed");
+      writeFileSync(join(source, "data"), "2");
+      expect((await workspace.changes()).files.map(({ path }) => path)).toEqual(["own"]);
+      await expect(workspace.writeFile("shared/data", "3")).rejects.toMatchObject({ code: "forbidden" });
+      const copy = await service.http.createWorkspace({ copyOf: workspace.id });
+      expect(await copy.readText("shared/data")).toBe("2");
+    });
 
     test("stops when it is idle, but not under a command, and wakes on use", async () => {
       const workspace = await service.create({ idleSeconds: 0.2, trackChanges: false });

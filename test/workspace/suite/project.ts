@@ -57,6 +57,7 @@ export function filesAndCommands(rig: Rig) {
           workspace.readText("d"),
           workspace.writeFile("d", "x"),
           workspace.writeFile(".", "x"),
+          workspace.writeFile("object", {}),
           workspace.deleteFile("."),
           workspace.readText("a\0b"),
         ];

@@ -1,3 +1,4 @@
+import { readdir } from "node:fs/promises";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import type { CallReply, CallRequest, ShadowPlace } from "../protocol.ts";
@@ -6,11 +7,15 @@ import { restoreSnapshot } from "./restore.ts";
 import { Shadow } from "./shadow.ts";
 import { takeSnapshot } from "./take.ts";
 
+const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+
 let only: Shadow | undefined;
 
-export function snapshot({ place }: CallRequest<"snapshot">): Promise<CallReply<"snapshot">> {
+export async function snapshot({ place, isAhead }: CallRequest<"snapshot">): Promise<CallReply<"snapshot">> {
+  // Every git knows this tree, so a new workspace's first command need not wait for a repository to be made.
+  if ((await readdir(place.root)).length === 0) return { tree: EMPTY_TREE, skipped: {} };
   const shadow = shadowAt(place);
-  return shadow.exclusively(() => takeSnapshot(shadow));
+  return shadow.exclusively(() => takeSnapshot(isAhead ? new Shadow(place, { yields: true }) : shadow));
 }
 
 export function compare({ place, ...pair }: CallRequest<"compare">): Promise<CallReply<"compare">> {

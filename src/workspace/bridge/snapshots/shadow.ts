@@ -25,9 +25,11 @@ export interface GitOptions {
  */
 export class Shadow {
   readonly place: ShadowPlace;
+  readonly #yields: boolean;
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(place: ShadowPlace) {
+  constructor(place: ShadowPlace, { yields = false } = {}) {
+    this.#yields = yields;
     this.place = place;
   }
 
@@ -105,7 +107,7 @@ export class Shadow {
     });
     const { pid, stdin } = running.child;
     stdin?.on("error", () => {}).end(input.map((field) => `${field}\0`).join(""), "latin1");
-    if (pid) yieldToAgent(pid);
+    if (pid && this.#yields) yieldToAgent(pid);
     try {
       return (await running).stdout;
     } catch (error) {
