@@ -1,18 +1,10 @@
-// The cost of one round of a tool loop, in ours and in the AI SDK's, on the same instant in-process model.
-//   npm run build && node bench/loop/overhead.mjs [--samples N] [--rounds 10,100,1000] [--json]
-import { cpus } from "node:os";
-import { parseArgs } from "node:util";
+/** One round of a tool loop, in ours and in the AI SDK's, on the same instant in-process model. */
+
 import { defineTool, LoopAgent } from "agent-drover/loop";
 import { generateText, stepCountIs, streamText, tool } from "ai";
 import { z } from "zod";
-
-const { values: flags } = parseArgs({
-  options: {
-    samples: { type: "string", default: "5" },
-    rounds: { type: "string", default: "10,100,1000" },
-    json: { type: "boolean" },
-  },
-});
+import { interleaved, mapValues, timed } from "../lib/measure.mjs";
+import { table, target } from "../lib/report.mjs";
 
 /** A sample of short runs is repeated up to this many rounds, so that the clock and the collector even out. */
 const ROUNDS_PER_SAMPLE = 1000;
@@ -47,47 +39,29 @@ const CONTESTANTS = {
 };
 
 for (const contestant of Object.values(CONTESTANTS)) await sample(contestant, 10);
-const rows = [];
-for (const rounds of flags.rounds.split(",").map(Number)) rows.push(...(await measure(rounds)));
-
-if (flags.json) console.log(JSON.stringify({ unit: "microseconds per round", rows }));
-else {
-  console.log(`Median microseconds per round. Node ${process.version}, ${cpus().length} x ${cpus()[0].model}`);
-  console.table(rows);
+const rows = {};
+for (const rounds of [10, 100, 1000]) {
+  const medians = await interleaved(CONTESTANTS, { samples: 3, warmUps: 0 }, (contestant) =>
+    sample(contestant, rounds),
+  );
+  rows[`${rounds} rounds`] = mapValues(medians, ({ microseconds }) => microseconds);
 }
-
-/** The contestants take turns, and a different one goes first each time. CPU time holds on a busy machine too. */
-async function measure(rounds) {
-  const names = Object.keys(CONTESTANTS);
-  const times = Object.fromEntries(names.map((name) => [name, []]));
-  for (let turn = 0; turn < Number(flags.samples); turn += 1) {
-    for (const name of names) times[name].push(await sample(CONTESTANTS[name], rounds));
-    names.push(names.shift());
-  }
-  return ["wall", "cpu"].map((clock) => ({ rounds, clock, ...compare(times, clock) }));
-}
-
-function compare(times, clock) {
-  const medians = Object.entries(times).map(([name, all]) => [
-    name,
-    Math.round(median(all.map((time) => time[clock]))),
-  ]);
-  const row = Object.fromEntries(medians);
-  const ratio = (left, right) => Number((left / right).toFixed(3));
-  return { ...row, runRatio: ratio(row.run, row.generateText), streamRatio: ratio(row.stream, row.streamText) };
-}
+table("A round, microseconds", rows);
+const shares = Object.values(rows).flatMap((row) => [row.run / row.generateText, row.stream / row.streamText]);
+target("at worst", Math.max(...shares), { atMost: 0.5, unit: "of the AI SDK's" });
+const growth = ["run", "stream"].map((name) => rows["1000 rounds"][name] / rows["10 rounds"][name]);
+target("a round of 1,000", Math.max(...growth), { atMost: 1.25, unit: "times a round of 10" });
 
 async function sample(contestant, rounds) {
   const runs = Math.ceil(ROUNDS_PER_SAMPLE / rounds);
   toolRuns = 0;
-  const [start, cpuStart] = [performance.now(), process.cpuUsage()];
-  for (let run = 0; run < runs; run += 1) {
-    if ((await contestant(scriptedModel(rounds), rounds)) !== "Done.") throw new Error("A run ended early.");
-  }
-  const elapsed = (performance.now() - start) * 1000;
-  const { user, system } = process.cpuUsage(cpuStart);
+  const ms = await timed(async () => {
+    for (let run = 0; run < runs; run += 1) {
+      if ((await contestant(scriptedModel(rounds), rounds)) !== "Done.") throw new Error("A run ended early.");
+    }
+  });
   if (toolRuns !== runs * (rounds - 1)) throw new Error("A tool call was skipped.");
-  return { wall: elapsed / (runs * rounds), cpu: (user + system) / (runs * rounds) };
+  return { microseconds: (ms * 1000) / (runs * rounds) };
 }
 
 /** Calls the tool in every round but the last. It does not read the request, so all the time is the loop's. */
@@ -115,8 +89,4 @@ function scriptedModel(rounds) {
       return { stream: ReadableStream.from([...parts, { type: "finish", finishReason, usage }]) };
     },
   };
-}
-
-function median(values) {
-  return values.toSorted((left, right) => left - right)[values.length >> 1];
 }
