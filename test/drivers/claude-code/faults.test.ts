@@ -56,3 +56,19 @@ test("cost that is reported in mid-turn is that turn's alone, also in a resumed 
   expect(usage.inputTokens).toBe(100);
   expect((await run.record).usage.costUsd).toBeCloseTo(2 * usage.costUsd, 10);
 });
+
+test("a goal that a crash cut off is taken up neither by the next turn nor by a fork", async () => {
+  const { stage, thread, tap } = await tapped();
+  const model = gate();
+  stage.always(model.step);
+  const run = stage.watch((await thread.command("goal", "Finish.")).turn);
+  await model.reached;
+  await tap.scope.close();
+  await run.record;
+  for (const next of [await thread.fork(), thread]) {
+    const script = vi.fn(() => ({ text: "Hello." }));
+    stage.always(script);
+    expect((await (await stage.complete(next, stage.play())).record).notices).toEqual([]);
+    expect(script).toHaveBeenCalledOnce();
+  }
+});
