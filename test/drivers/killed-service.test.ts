@@ -7,20 +7,20 @@ import { ProjectFile } from "../../src/testing/conformance/project-file.ts";
 import { startScriptedModel } from "../../src/testing/index.ts";
 import { answerAside } from "../../src/testing/scripting.ts";
 import { firstEvent, scratchDir } from "../support/drover.ts";
-import { spawnService } from "../support/service.ts";
+import { serve } from "../support/serve.ts";
 
 const TOY_CONFIG = fileURLToPath(new URL("../../examples/driver/drover.config.mjs", import.meta.url));
 const { loop: _, ...vendors } = demoScriptings;
 const scriptings = Object.values({ ...vendors, toy: toyScripting });
 
 test("a killed service leaves no command running, and every runtime's next turn remembers the cut one", async () => {
-  const dataDir = await scratchDir();
-  const first = await spawnService(dataDir, "--config", TOY_CONFIG);
+  const args = ["--data", await scratchDir(), "--config", TOY_CONFIG];
+  const first = await serve(args);
   const cuts = await Promise.all(scriptings.map((scripting) => startEndlessTurn(first.drover, scripting)));
-  await first.kill();
+  await first.stop("SIGKILL");
   await Promise.all(cuts.map(({ pulse }) => pulse.stopsPulsing()));
 
-  const { drover } = await spawnService(dataDir, "--config", TOY_CONFIG);
+  const { drover } = await serve(args);
   for (const { runtime, turn, plays, prompt } of cuts) {
     const cut = await (await drover.getTurn(turn.id)).result();
     expect(cut, runtime).toMatchObject({ status: "interrupted", text: "Starting." });

@@ -5,15 +5,15 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { loopScripting } from "../../../drivers/loop/scripting.ts";
 import { deferred } from "../../../src/port/deferred.ts";
 import { scratchDir } from "../../support/drover.ts";
-import { SERVICE_TOKEN, spawnService } from "../../support/service.ts";
+import { serve as spawnService, TOKEN } from "../../support/serve.ts";
 
 const append = (word: string) => ({ name: "exec", input: { command: `echo ${word} >> log` } });
 
 async function serve(dataDir: string) {
-  const { url, kill } = await spawnService(dataDir);
+  const { url, stop: kill } = await spawnService(["--data", dataDir]);
 
   async function call(path: string, body?: object) {
-    const headers = { authorization: `Bearer ${SERVICE_TOKEN}`, "content-type": "application/json" };
+    const headers = { authorization: `Bearer ${TOKEN}`, "content-type": "application/json" };
     const response = await fetch(
       `${url}/v1${path}`,
       body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers },
