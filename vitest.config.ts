@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { POSTGRES_BIN } from "./test/support/postgres-server.ts";
 
@@ -15,6 +16,8 @@ export default defineConfig({
   ...shared,
   test: {
     globalSetup: "test/support/global-setup.ts",
+    // Much of a test is waiting for a CLI.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     projects: [
       { ...shared, test: { ...timeouts, name: "all", include: ["test/**/*.test.ts"] } },
       { ...shared, test: { ...timeouts, name: "postgres", include: onBothStores, env: { TEST_STORE: "postgres" } } },

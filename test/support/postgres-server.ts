@@ -1,10 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { chown, mkdtemp, rm } from "node:fs/promises";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { execa } from "execa";
 
@@ -15,7 +15,8 @@ const places = [
   ...(process.env.PATH ?? "").split(delimiter),
   ...(existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, "bin")) : []),
 ];
-export const POSTGRES_BIN = places.find((place) => existsSync(join(place, "initdb")));
+const initdb = places.map((place) => join(place, "initdb")).find(existsSync);
+export const POSTGRES_BIN = initdb && dirname(realpathSync(initdb));
 
 /** A server of the caller's own, on loopback. PostgreSQL refuses to run as root. */
 export async function startPostgres({ durable = false } = {}) {
