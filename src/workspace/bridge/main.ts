@@ -26,7 +26,10 @@ const handlers: Handlers = {
   memoryKills: ({ after }) => nextMemoryKill(options.memoryEvents, after),
   async stayFor({ ms }): Promise<null> {
     clearTimeout(lapse);
-    lapse = setTimeout(quit, ms);
+    // In two steps, so that a bridge that was starved of CPU reads the beats in its pipe before it gives up.
+    lapse = setTimeout(() => {
+      lapse = setTimeout(quit, ms * 0.05);
+    }, ms * 0.95);
     return null;
   },
   hello: async () => ({ port: await listen() }),
