@@ -3,9 +3,9 @@ import { mkdtemp } from "node:fs/promises";
 import { cpus, loadavg, tmpdir, totalmem } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { build } from "esbuild";
 import { execa } from "execa";
-import { removeTree } from "../dist/src/workspace/backends/storage.js";
-import { setUp } from "./lib/set-up.mjs";
+import { NODE_BUNDLE } from "../scripts/bundle-package.mjs";
 
 const USUAL = ["turns", "resume", "tools", "density", "relay", "scale", "serve", "replicas", "loop", "workspaces"];
 const PARTS = [...USUAL, "features"];
@@ -24,7 +24,9 @@ const unknown = positionals.find((name) => !PARTS.includes(name));
 if (unknown) throw new Error(`There is no part "${unknown}". Choose from: ${PARTS.join(", ")}.`);
 if (flags.samples && !/^[1-9]\d*$/.test(flags.samples)) throw new Error("--samples must be a positive whole number.");
 
-const programs = await setUp();
+await build({ ...NODE_BUNDLE, entryPoints: ["bench/lib/internals.ts"], outfile: "dist/bench.js" });
+const { removeTree } = await import("../dist/bench.js");
+const programs = await (await import("./lib/set-up.mjs")).setUp();
 const machine = `${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
 console.log(`${machine}, Node ${process.version}, load ${loadavg()[0].toFixed(1)}`);
 for (const part of positionals.length > 0 ? positionals : USUAL) await runPart(part);

@@ -1,15 +1,12 @@
+import { launchClaude, launchCodex, launchGrok, launchOpenCode } from "../../dist/bench.js";
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { launchOpenCode } from "../../dist/drivers/acp/presets/opencode/launch.js";
-import { spawnOptions } from "../../dist/drivers/claude-code/launch.js";
-import { agentLaunch } from "../../dist/drivers/codex/launch.js";
-import { launch as launchGrok } from "../../dist/drivers/grok/launch.js";
 import { agentInput } from "./runtimes.mjs";
 import { API_KEY, freshDirectory, settings } from "./settings.mjs";
 
 const LAUNCHES = {
-  codex: async ({ agent, launcher, grant }) => ({ command: launcher.path, ...(await agentLaunch(agent, grant)) }),
-  "claude-code": ({ agent, launcher, grant }) => spawnOptions({ agent, grant, command: launcher.path, args: [] }),
+  codex: async ({ agent, launcher, grant }) => ({ command: launcher.path, ...(await launchCodex(agent, grant)) }),
+  "claude-code": ({ agent, launcher, grant }) => launchClaude({ agent, grant, command: launcher.path, args: [] }),
   grok: launchGrok,
   opencode: launchOpenCode,
 };

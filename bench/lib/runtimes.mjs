@@ -1,10 +1,8 @@
-import { scripting as gemini } from "../../dist/drivers/acp/presets/gemini/scripting.js";
-import { scripting as opencode } from "../../dist/drivers/acp/presets/opencode/scripting.js";
-import { demoScriptings } from "../../dist/src/builtin-drivers.js";
+import { demoScriptings, geminiScripting, openCodeScripting } from "../../dist/bench.js";
 import { API_KEY } from "./settings.mjs";
 
 /** How the scripted model drives each runtime. */
-export const SCRIPTINGS = { ...demoScriptings, opencode, gemini };
+export const SCRIPTINGS = { ...demoScriptings, opencode: openCodeScripting, gemini: geminiScripting };
 
 /** An agent with default settings. */
 export function agentInput(runtime, model) {

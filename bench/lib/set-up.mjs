@@ -1,10 +1,7 @@
+import { builtinDrivers, Installer, installBubblewrap, silentLogger } from "../../dist/bench.js";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
-import { builtinDrivers } from "../../dist/src/builtin-drivers.js";
-import { silentLogger } from "../../dist/src/port/log.js";
-import { installBubblewrap } from "../../dist/src/workspace/backends/index.js";
-import { Installer } from "../../dist/src/workspace/installer.js";
 import peers from "../peers/package.json" with { type: "json" };
 
 const PEERS = join(import.meta.dirname, "../peers");

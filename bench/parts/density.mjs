@@ -45,7 +45,7 @@ async function thousand() {
   for (const runtime of chosen(Object.keys(CROWD))) {
     const [open, active] = CROWD[runtime];
     const agent = await service.drover.createAgent(agentInput(runtime, model));
-    const threads = await times(open, 2, async () => {
+    const threads = await times(open, 1, async () => {
       const thread = await agent.createThread();
       await streamTurn(service, thread.id, HELLO, () => {});
       return thread;

@@ -1,8 +1,6 @@
 /** A follow-up's first text on PostgreSQL, through the replica that owns the workspace and through another. */
 
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { build } from "esbuild";
+import { POSTGRES_BIN, startPostgres } from "../../dist/bench.js";
 import { streamTurn } from "../lib/http.mjs";
 import { interleaved } from "../lib/measure.mjs";
 import { startModel } from "../lib/model.mjs";
@@ -12,7 +10,6 @@ import { table, target } from "../lib/report.mjs";
 import { agentInput } from "../lib/runtimes.mjs";
 import { startService } from "../lib/service.mjs";
 
-const { POSTGRES_BIN, startPostgres } = await importTestServer();
 if (POSTGRES_BIN) await measure();
 else console.log("Left out: it needs PostgreSQL's server programs.");
 
@@ -45,11 +42,4 @@ async function firstText({ service, thread }) {
   let ms;
   await streamTurn(service, thread.id, HELLO, () => (ms ??= performance.now() - started));
   return { "first text": ms };
-}
-
-/** The tests' own, which is TypeScript. */
-async function importTestServer() {
-  const outfile = join(import.meta.dirname, "../../dist/bench/postgres-server.js");
-  await build({ entryPoints: [join(import.meta.dirname, "../../test/support/postgres-server.ts")], outfile });
-  return import(pathToFileURL(outfile));
 }

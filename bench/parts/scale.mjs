@@ -1,10 +1,8 @@
 /** The same requests on a store of 100 threads and events, and on one of 100,000. */
 
+import { newId, openSqlite, SQLITE_FILE, unsavedThread } from "../../dist/bench.js";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { newId } from "../../dist/src/host/ids.js";
-import { unsavedThread } from "../../dist/src/host/scope.js";
-import { openSqlite } from "../../dist/src/store/sqlite.js";
 import { openEvents, send, streamTurn } from "../lib/http.mjs";
 import { interleaved, mapValues, timed, times } from "../lib/measure.mjs";
 import { table, target } from "../lib/report.mjs";
@@ -46,7 +44,7 @@ async function filled(size) {
   const order = JSON.stringify({ count: EVENTS_PER_TURN, alternate: true });
   await times(size / EVENTS_PER_TURN, 1, () => streamTurn(first, id, order, () => {}));
   await first.close();
-  const store = await openSqlite(join(first.dataDir, "drover.db"));
+  const store = await openSqlite(join(first.dataDir, SQLITE_FILE));
   await store.transaction((tx) => times(size - 1, 1, () => tx.threads.insert(unsavedThread(newId("thr"), agentId))));
   await store.close();
   return { service: await startService({ args: WITH_EXTRAS, dataDir: first.dataDir }), id, agentId, size };

@@ -54,6 +54,7 @@ export async function startServer(host: Host, options: ListenOptions): Promise<H
   const app = fastify({
     forceCloseConnections: true,
     exposeHeadRoutes: false,
+    schemaController: { compilersFactory: { buildValidator: noCompiler, buildSerializer: noCompiler } },
     routerOptions: { ignoreTrailingSlash: true, ignoreDuplicateSlashes: true },
     frameworkErrors: (error, _request, reply) => void refuse(error, reply),
   });
@@ -82,4 +83,9 @@ export async function startServer(host: Host, options: ListenOptions): Promise<H
       cause,
     });
   }
+}
+
+/** The operations check their own input. Given no compilers, Fastify would load its own at every start. */
+function noCompiler(): never {
+  throw new Error("Drover's routes have no Fastify schemas.");
 }
