@@ -1,6 +1,6 @@
-import { launchClaude, launchCodex, launchGrok, launchOpenCode } from "../../dist/bench.js";
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { launchClaude, launchCodex, launchGrok, launchOpenCode } from "../../dist/bench.js";
 import { agentInput } from "./runtimes.mjs";
 import { API_KEY, freshDirectory, settings } from "./settings.mjs";
 

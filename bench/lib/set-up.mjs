@@ -1,7 +1,7 @@
-import { builtinDrivers, Installer, installBubblewrap, silentLogger } from "../../dist/bench.js";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
+import { builtinDrivers, Installer, installBubblewrap, silentLogger } from "../../dist/bench.js";
 import peers from "../peers/package.json" with { type: "json" };
 
 const PEERS = join(import.meta.dirname, "../peers");

@@ -1,8 +1,8 @@
 /** The same requests on a store of 100 threads and events, and on one of 100,000. */
 
-import { newId, openSqlite, SQLITE_FILE, unsavedThread } from "../../dist/bench.js";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { newId, openSqlite, SQLITE_FILE, unsavedThread } from "../../dist/bench.js";
 import { openEvents, send, streamTurn } from "../lib/http.mjs";
 import { interleaved, mapValues, timed, times } from "../lib/measure.mjs";
 import { table, target } from "../lib/report.mjs";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { chmod, chown, mkdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { execa } from "execa";
 import { DroverError, Failure } from "../../port/errors.ts";
+import { runProgram } from "../run-program.ts";
 import type { ContainerPlan } from "./backend.ts";
 
 export interface Owner {
@@ -86,8 +86,8 @@ export async function writeReadable(path: string, content: string): Promise<void
 /** Also removes what an agent made read-only, as Go does its module cache. It follows no link. */
 export async function removeTree(path: string): Promise<void> {
   await rm(path, { recursive: true, force: true }).catch(async () => {
-    await execa("chmod", ["-R", "u+rwX", path], { reject: false });
-    await execa("rm", ["-rf", path]);
+    await runProgram("chmod", ["-R", "u+rwX", path], { reject: false });
+    await runProgram("rm", ["-rf", path]);
   });
 }
 

@@ -3,10 +3,10 @@ import { chmod, readFile, realpath, rm, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createBrotliDecompress } from "node:zlib";
-import { execa } from "execa";
 import { z } from "zod";
 import type { Dependency, Platform } from "../../port/launcher.ts";
 import { hostPlatform } from "../backends/layout.ts";
+import { runProgram } from "../run-program.ts";
 
 const Manifest = z.object({ dependencies: z.record(z.string(), z.string()) });
 
@@ -41,7 +41,7 @@ export async function installPackage(request: PackageRequest): Promise<string> {
   }
   await chmod(path, 0o755);
   // A workspace may run as another user than the service.
-  await execa("chmod", ["-R", "a+rX,go-w", directory]);
+  await runProgram("chmod", ["-R", "a+rX,go-w", directory]);
   return relative(directory, path);
 }
 
@@ -56,7 +56,7 @@ async function runNpm(spec: string, { platform, directory, signal }: PackageRequ
     foreign ? [`--os=${platform.os}`, `--cpu=${platform.arch}`, "--libc=glibc", "--force"] : [],
     ["--", spec],
   ].flat();
-  const npm = await execa("npm", args, { cwd: directory, stdin: "ignore", cancelSignal: signal, reject: false });
+  const npm = await runProgram("npm", args, { cwd: directory, stdin: "ignore", cancelSignal: signal, reject: false });
   if (npm.code === "ENOENT") throw new Error("npm is not on PATH.");
   if (npm.failed) throw new Error(npm.stderr.replace(/^npm (error|ERR!) ?/gm, "") || npm.shortMessage);
 }

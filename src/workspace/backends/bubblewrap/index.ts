@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { dirname, join } from "node:path";
-import { execa } from "execa";
 import { Failure } from "../../../port/errors.ts";
 import type { Platform } from "../../../port/launcher.ts";
 import { countMemoryKills } from "../../bridge/memory.ts";
+import { runProgram } from "../../run-program.ts";
 import type { WorkspaceSpec } from "../../spec.ts";
 import type { Backend, Container, ContainerPlan } from "../backend.ts";
 import { writeEtc } from "../etc.ts";
@@ -25,7 +25,7 @@ export class BubblewrapBackend implements Backend {
 
   async check(): Promise<Platform> {
     const options = { env: {}, extendEnv: false, reject: false };
-    const trial = await execa(await findBubblewrap(), trialArguments(findSystem()), options);
+    const trial = await runProgram(await findBubblewrap(), trialArguments(findSystem()), options);
     if (!trial.failed) return hostPlatform;
     const remedy = "It needs user namespaces, which a container or an AppArmor rule may forbid.";
     throw new Failure("workspace_unavailable", `bubblewrap cannot run here (${trial.stderr}). ${remedy}`);

@@ -1,5 +1,5 @@
-import { execa } from "execa";
 import { Failure } from "../../../port/errors.ts";
+import { runProgram } from "../../run-program.ts";
 import { findProgram } from "../find-program.ts";
 import { isRoot } from "../storage.ts";
 
@@ -24,7 +24,7 @@ export async function installBubblewrap(): Promise<void> {
     for (const step of steps) {
       const args = step.split(" ");
       // One package source that fails to update need not stop the install, so only the outcome counts.
-      await execa(isRoot() ? program : "sudo", isRoot() ? args : ["-n", program, ...args], {
+      await runProgram(isRoot() ? program : "sudo", isRoot() ? args : ["-n", program, ...args], {
         stdin: "ignore",
         reject: false,
       });

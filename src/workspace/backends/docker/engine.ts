@@ -1,7 +1,7 @@
-import { execa } from "execa";
 import { z } from "zod";
 import { Failure, messageOf } from "../../../port/errors.ts";
 import type { Platform } from "../../../port/launcher.ts";
+import { runProgram } from "../../run-program.ts";
 import type { Limits } from "../../spec.ts";
 import { findProgram } from "../find-program.ts";
 
@@ -89,7 +89,7 @@ export async function ask(
   args: readonly string[],
   timeout = ANSWER_WITHIN_MS,
 ): Promise<string> {
-  const result = await execa(program, args, { stdin: "ignore", timeout, reject: false });
+  const result = await runProgram(program, args, { stdin: "ignore", timeout, reject: false });
   if (!result.failed) return result.stdout;
   throw new Failure("workspace_unavailable", result.stderr.slice(-1000) || (result.shortMessage ?? ""));
 }

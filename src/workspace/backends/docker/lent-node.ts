@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdtemp, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { execa } from "execa";
+import { runProgram } from "../../run-program.ts";
 import { COPY_NODE, NODE_WRAPPER } from "../borrowed-node.ts";
 import { hostPlatform } from "../layout.ts";
 import { makeReadable, removeTree, serviceOwner, writeReadable } from "../storage.ts";
@@ -22,9 +22,9 @@ export async function lendNode(engine: Engine, cacheDir: string): Promise<string
   try {
     const lib = join(draft, "lib");
     await Promise.all([makeReadable(lib), writeReadable(join(draft, "bin/node"), NODE_WRAPPER)]);
-    if (ownFits) await execa("sh", ["-c", COPY_NODE, "sh", process.execPath, lib]);
+    if (ownFits) await runProgram("sh", ["-c", COPY_NODE, "sh", process.execPath, lib]);
     else await copyFromImage(engine, lib);
-    await execa("chmod", ["-R", "755", draft]);
+    await runProgram("chmod", ["-R", "755", draft]);
     await rename(draft, target).catch((error) => {
       if (!existsSync(target)) throw error;
     });

@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Readable } from "node:stream";
-import { execa } from "execa";
 import { Failure, messageOf } from "../../../port/errors.ts";
+import { runProgram } from "../../run-program.ts";
 import { findProgram } from "../find-program.ts";
 import type { KubernetesSettings } from "./options.ts";
 
@@ -32,7 +32,7 @@ export class Kubectl {
   /** Runs a command to its end, and returns its output. */
   async run(args: readonly string[], { input = "", timeoutMs = ANSWER_WITHIN_MS, signal }: Call = {}): Promise<string> {
     const options = { input, timeout: timeoutMs, cancelSignal: signal, reject: false };
-    const result = await execa(this.#program, [...this.#options, ...args], options);
+    const result = await runProgram(this.#program, [...this.#options, ...args], options);
     if (!result.failed) return result.stdout;
     signal?.throwIfAborted();
     const said = result.timedOut ? `no answer within ${timeoutMs / 1000} s` : result.stderr.slice(-1000);

@@ -1,5 +1,4 @@
 import { basename, posix } from "node:path";
-import { execa } from "execa";
 import { INSIDE } from "../layout.ts";
 import type { Call } from "./kubectl.ts";
 import { SUPPLY } from "./manifest.ts";
@@ -30,6 +29,7 @@ export class Supply {
     const name = basename(directory);
     return this.#once(name, async () => {
       if (!(await this.#shell(FIND_INSTALL, [name, this.#sharesToolkit ? TOOLKIT : ""]))) return;
+      const { execa } = await import("execa");
       // macOS's tar would add a file of attributes for each.
       const archive = execa("tar", ["-cf", "-", "."], {
         cwd: directory,
