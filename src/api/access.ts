@@ -1,4 +1,5 @@
 import type { ResourceKind } from "../host/lineage.ts";
+import { TurnSurface } from "../tools/identity.ts";
 import type { OperationName } from "./operations/index.ts";
 
 /** From the narrowest to the widest. Each may do all that the narrower ones may, within its own reach. */
@@ -35,16 +36,9 @@ const AGENT: Partial<Rule> = {
 };
 /** Tools trust `metadata` and the turn's surface. A mode or a budget would loosen what the agent's owner set. */
 const THREAD = { ...LABELS, owner: "owner", metadata: "owner", permissionMode: "owner" } as const;
-const SURFACE = [
-  "sessionMode",
-  "platform",
-  "replyTarget",
-  "conversationType",
-  "chatId",
-  "contextUri",
-  "contextBudgetTokens",
-];
-const TURN = Object.fromEntries([...SURFACE, "metadata", "budget"].map((field) => [field, "owner" as const]));
+const TURN = Object.fromEntries(
+  [...Object.keys(TurnSurface.shape), "metadata", "budget"].map((field) => [field, "owner" as const]),
+);
 
 /** Who may call what. Only the operator may name a host path, a URL, an image or a command. */
 export const ACCESS: Record<OperationName, Rule> = {

@@ -25,11 +25,17 @@ export async function authorize(host: Host, name: OperationName, input: JsonObje
     const ancestry: Ancestry = await host.lineage.of(kind, id);
     if (ancestry[field] !== value) host.lineage.missing(kind, id);
     if (kind === "agent") runtime = ancestry.runtime;
+    // Such a key may be the operator's, and another agent has other guards and perhaps another endpoint.
+    if (named === "credentialId" && ancestry.inlineFor && ancestry.inlineFor !== input.id)
+      need("operator", "Giving one agent's apiKey to another");
   }
   const isAgent = name === "createAgent" || name === "updateAgent";
   const reserved = isAgent ? agentFieldsOfOperator(host, String(runtime), input) : [];
   for (const given of Object.keys(input))
     need(reserved.includes(given) ? "operator" : rankOf(rule, given), `Setting ${given}`);
+
+  // Whoever prompts could then approve what the agent was set up to refuse.
+  if (input.canAsk === true) need("owner", "Turning canAsk on");
 
   const narrowed = { ...input };
   if (rule.reach === "filter" || (rule.reach === "stamp" && field === "owner")) {

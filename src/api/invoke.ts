@@ -35,6 +35,10 @@ export async function invokeCall<Name extends CallName>(
   const input = await admit(host, name, rawInput, token);
   const run = (idSeed?: string): Promise<Output<Name>> =>
     dispatch(host, { name, input, signal, idSeed }) as Promise<Output<Name>>;
+  if (token && routeOf(name).method === "GET" && input.wait) {
+    using allowed = whileAllowed(host, token, signal);
+    return (await dispatch(host, { name, input, signal: allowed.signal })) as Output<Name>;
+  }
   if (idempotencyKey === undefined || routeOf(name).method !== "POST") return run();
   const key = parseInput(Label, idempotencyKey, "Idempotency-Key");
   return host.idempotency.once({ scope: [token?.id, name, input.id], key, input, signal }, run);
@@ -60,15 +64,10 @@ export async function invokeFeed<Name extends FeedName>(
   if (!started) throw new DroverError("conflict", "This request was served already, and its stream was not kept.");
   const batches = started as AsyncIterable<Output<Name>[]>;
 
-  return (async function* whileAllowed(): AsyncGenerator<Output<Name>[]> {
-    using _listening = onAbort(signal, () => stop.abort(signal?.reason));
-    const lapsed = (): void => stop.abort(new DroverError("unauthorized", "The token was revoked, or has expired."));
-    if (token) host.tokens.lapse(token, stop.signal).then(lapsed, (error: unknown) => stop.abort(error));
-    try {
-      yield* batches;
-    } finally {
-      stop.abort(null);
-    }
+  return (async function* follow(): AsyncGenerator<Output<Name>[]> {
+    using allowed = whileAllowed(host, token, signal);
+    onAbort(allowed.signal, () => stop.abort(allowed.signal.reason));
+    yield* batches;
   })();
 }
 
@@ -95,6 +94,25 @@ export async function invokeUpload(
     signal,
     content: until(signal, content),
   });
+}
+
+/** For what stays open. Its signal aborts when the caller leaves, when the token lapses, and when it is disposed. */
+function whileAllowed(
+  host: Host,
+  token: Token | undefined,
+  signal: AbortSignal | undefined,
+): Disposable & { readonly signal: AbortSignal } {
+  const stop = new AbortController();
+  const listening = onAbort(signal, () => stop.abort(signal?.reason));
+  const lapsed = (): void => stop.abort(new DroverError("unauthorized", "The token was revoked, or has expired."));
+  if (token) host.tokens.lapse(token, stop.signal).then(lapsed, (error: unknown) => stop.abort(error));
+  return {
+    signal: stop.signal,
+    [Symbol.dispose](): void {
+      listening[Symbol.dispose]();
+      stop.abort(null);
+    },
+  };
 }
 
 async function* until(signal: AbortSignal | undefined, bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {

@@ -60,3 +60,8 @@ export function download<Input extends z.ZodObject>(operation: Omit<Download<Inp
 export function upload<Input extends z.ZodObject>(operation: Omit<Upload<Input>, "kind">): Upload<Input> {
   return { kind: "upload", ...operation };
 }
+
+/** A feed's batches, for items that come one by one. */
+export async function* singly<Item>(items: AsyncIterable<Item>): AsyncGenerator<Item[]> {
+  for await (const item of items) yield [item];
+}

@@ -4,10 +4,13 @@ import type { CredentialRecord, Login, NewCredential } from "../resources/creden
 import type { CredentialRow } from "../store/tables.ts";
 import type { Credentials } from "./credentials.ts";
 import { type LoginServices, Logins } from "./logins.ts";
+import { atHolder } from "./replicas/at-holder.ts";
+import type { Replicas } from "./replicas/replicas.ts";
 import { checkUsable } from "./secrets.ts";
 
 export interface AccountServices extends LoginServices {
   readonly credentials: Credentials;
+  readonly replicas?: Replicas;
 }
 
 /** The vendor's side of a credential: signing in and out, the account and its quota. */
@@ -22,7 +25,7 @@ export class Accounts {
 
   /** A sign-in that cannot begin leaves no credential behind. */
   async create(input: NewCredential): Promise<CredentialRecord> {
-    const { store, registry, credentials } = this.#services;
+    const { store, registry, credentials, replicas } = this.#services;
     const isBrokered = input.runtime === undefined || registry.require(input.runtime, "login").token !== undefined;
     if (!isBrokered && !input.exposeToAgents) {
       const exposure = "its login would be copied into each agent's home, where a prompt can read it";
@@ -31,16 +34,18 @@ export class Accounts {
         `${input.runtime} cannot sign in through the key broker: ${exposure}. To accept that, set exposeToAgents.`,
       );
     }
-    const credential = await store.credentials.insert(
+    const { id, status } = await store.credentials.insert(
       credentials.draft({ ...input, exposeToAgents: !isBrokered && !input.token }),
     );
     try {
-      if (credential.status === "signed_out") await this.logins.start(credential);
+      // Whoever takes the credential's lease drops a pending sign-in, so one must begin under that lease.
+      const errand = { name: "startLogin", input: { id }, here: () => this.startLogin(id) };
+      if (status === "signed_out") await atHolder(replicas, { id }, errand);
     } catch (error) {
-      await store.credentials.delete({ id: credential.id });
+      await store.credentials.delete({ id });
       throw error;
     }
-    return credentials.get(credential.id);
+    return credentials.get(id);
   }
 
   async startLogin(id: string): Promise<Login> {

@@ -7,6 +7,7 @@ import type { Queries, Store } from "../store/store.ts";
 import type { SteerRow, TurnRow } from "../store/tables.ts";
 import type { Guards } from "./guards.ts";
 import { newId } from "./ids.ts";
+import { handOver } from "./replicas/ask-peer.ts";
 import type { Runner } from "./runner.ts";
 import { loadThreadScope, type ThreadScope } from "./scope.ts";
 import { insertTurn } from "./turn-rows.ts";
@@ -55,12 +56,17 @@ export class Admission {
       throw new Failure("goal_requires_default_mode", "A goal cannot run in plan mode. Set planMode to false first.");
     }
     await guards.check(scope, request);
-    return this.#admit(scope, { kind: request.command ? "command" : "prompt", request, whenBusy, idSeed });
+    // A guard may take long, and meanwhile a key may have been replaced or the network closed.
+    const current = scope.agent.config.guards?.length ? await loadThreadScope(store, id) : scope;
+    return this.#admit(current, { kind: request.command ? "command" : "prompt", request, whenBusy, idSeed });
   }
 
   async startCompaction(threadId: string): Promise<AcceptedTurn> {
-    const scope = await loadThreadScope(this.#services.store, threadId);
-    this.#services.registry.require(scope.agent.runtime, "compaction");
+    const { store, registry, runner } = this.#services;
+    const scope = await loadThreadScope(store, threadId);
+    registry.require(scope.agent.runtime, "compaction");
+    // Its caller waits for it under the lease, so it cannot be queued for the lease's next holder.
+    if (runner.isDraining && store.shared) throw handOver();
     return this.#admit(scope, { kind: "compaction", request: {}, whenBusy: "reject" });
   }
 

@@ -49,7 +49,11 @@ export class ThreadControls {
   }
 
   /** Runs any command of the runtime's, in the way that its kind calls for. */
-  async runCommand(threadId: string, call: CommandCall, signal: AbortSignal): Promise<CommandOutcome> {
+  async runCommand(
+    threadId: string,
+    { actor, ...call }: CommandCall & { readonly actor?: string },
+    signal: AbortSignal,
+  ): Promise<CommandOutcome> {
     const { store, registry, admission } = this.#services;
     const scope = await loadThreadScope(store, threadId);
     const provider = registry.require(scope.agent.runtime, "commands");
@@ -61,7 +65,10 @@ export class ThreadControls {
       case "operation":
         return { kind, turnId: (await this.compact(threadId, signal)).id };
       case "turn":
-        return { kind, turnId: (await admission.startTurn({ id: threadId, command: call, whenBusy: "reject" })).id };
+        return {
+          kind,
+          turnId: (await admission.startTurn({ id: threadId, command: call, actor, whenBusy: "reject" })).id,
+        };
       default:
         throw new Failure("command_unavailable", `This agent has no command "${call.name}".`);
     }

@@ -10,6 +10,9 @@ import { presentResource, splitLabelPatch, splitLabels } from "./resource-rows.t
 import type { Restarts } from "./restarts.ts";
 import type { Secrets } from "./secrets.ts";
 
+/** Keeps a statement's parameters well under every database's limit. */
+const AGENTS_PER_QUERY = 10_000;
+
 export interface CredentialServices {
   readonly store: Store;
   readonly vault: Vault;
@@ -88,11 +91,16 @@ export class Credentials {
 }
 
 export async function refuseWhileRunning(tx: Queries, agentIds: readonly string[]): Promise<void> {
-  const running = await tx.turns.first({ status: "running", agentId: agentIds });
-  if (!running) return;
-  throw new Failure("credential_busy", "A turn is running on this credential. Wait for it to end, or interrupt it.", {
-    details: { turnId: running.id },
-  });
+  for (let start = 0; start < agentIds.length; start += AGENTS_PER_QUERY) {
+    const running = await tx.turns.first({
+      status: "running",
+      agentId: agentIds.slice(start, start + AGENTS_PER_QUERY),
+    });
+    if (!running) continue;
+    throw new Failure("credential_busy", "A turn is running on this credential. Wait for it to end, or interrupt it.", {
+      details: { turnId: running.id },
+    });
+  }
 }
 
 function present(row: CredentialRow): CredentialRecord {

@@ -30,6 +30,7 @@ export class EventLog {
   readonly #log: Logger;
   readonly #followers = new Map<string, Set<Follower>>();
   #next: { readonly writes: [TurnPlace, readonly StreamEvent[]][]; readonly stored: Promise<void> } | undefined;
+  readonly #commits = new Set<Promise<void>>();
   #closing = false;
 
   constructor({ store, wakeups, log }: { store: Store; wakeups: Wakeups; log: Logger }) {
@@ -44,7 +45,11 @@ export class EventLog {
 
   /** All threads' appends of one tick share a commit. Never rejects: it waits for a store that is failing. */
   append(place: TurnPlace, events: readonly StreamEvent[]): Promise<void> {
-    this.#next ??= { writes: [], stored: this.#commitNext() };
+    if (!this.#next) {
+      const stored: Promise<void> = this.#commitNext().finally(() => this.#commits.delete(stored));
+      this.#commits.add(stored);
+      this.#next = { writes: [], stored };
+    }
     this.#next.writes.push([place, events]);
     return this.#next.stored;
   }
@@ -109,9 +114,9 @@ export class EventLog {
     this.#closing = true;
   }
 
-  /** Resolves when the appends made so far are stored. */
+  /** Resolves when no append is left to store. */
   async flushed(): Promise<void> {
-    await this.#next?.stored;
+    while (this.#commits.size > 0) await Promise.all(this.#commits);
   }
 
   async #commitNext(): Promise<void> {

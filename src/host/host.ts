@@ -31,7 +31,7 @@ import { Lineage } from "./lineage.ts";
 import { Mounts } from "./mounts.ts";
 import type { Load, TurnObserver } from "./observers.ts";
 import { openData } from "./open-data.ts";
-import { DEFAULT_LEASE_MS, DEFAULT_TIMEOUTS, type HostOptions } from "./options.ts";
+import { checkOptions, DEFAULT_LEASE_MS, DEFAULT_TIMEOUTS, type HostOptions } from "./options.ts";
 import { type PerformServices, performTurn } from "./perform.ts";
 import { recoverTurns } from "./recovery.ts";
 import { dutiesOf } from "./replicas/duties.ts";
@@ -82,6 +82,7 @@ export interface Host {
 
 /** Wires the parts together. Each names in its constructor the few services that it takes from here. */
 export async function openHost(options: HostOptions): Promise<Host> {
+  checkOptions(options);
   const { dataDir, cacheDir, log = silentLogger, outputLimit = DEFAULT_OUTPUT_LIMIT } = options;
   const { allowUnisolated = false, installMissing = true, leaseMs = DEFAULT_LEASE_MS, maxTurnsPerOwner } = options;
   const timeouts = applyPatch(DEFAULT_TIMEOUTS, parseInput(Timeouts, options.timeouts ?? {}, "timeouts"));
@@ -143,7 +144,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
   const parts = {
     workspaces: new Workspaces(sessions),
     credentials,
-    accounts: new Accounts({ ...sessions, credentials }),
+    accounts: new Accounts({ ...sessions, credentials, replicas }),
     threads: new Threads({ ...sessions, standby }),
     admission: new Admission({ ...sessions, maxTurnsPerOwner }),
     turns: new Turns(sessions),

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { setTimeout } from "node:timers/promises";
 import { DroverError, hasCode } from "../port/errors.ts";
 import type { Store } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
@@ -6,6 +7,7 @@ import type { Wakeups } from "./wakeups.ts";
 
 const KEPT_MS = 24 * 60 * 60_000;
 const SWEEP_EVERY_MS = 60_000;
+const RETRY_MS = 100;
 
 export interface KeyedRequest {
   /** Whose key it is and what it is for. The same key in another scope is another request. */
@@ -39,16 +41,17 @@ export class Idempotency {
     work: (seed: string) => Promise<Output>,
   ): Promise<Output> {
     const { idempotency } = this.#store;
-    const [id, inputDigest] = [digest([...scope, key]), digest(input)];
+    const [id, inputDigest] = [digest([...scope, key]), this.#vault.digest(input)];
     await this.#sweep();
     const claim = await this.#wakeups.until(id, () => this.#claim(id, inputDigest), signal);
     if (claim !== "ours") return claim.output as Output;
     try {
       const output = await work(id + inputDigest);
-      await idempotency.update(id, { reply: this.#vault.seal({ output: output as unknown }) });
+      const reply = this.#vault.seal({ output: output as unknown });
+      await persistently(() => idempotency.update(id, { reply }));
       return output;
     } catch (error) {
-      await idempotency.delete({ id });
+      await persistently(() => idempotency.delete({ id }));
       throw error;
     } finally {
       this.#wakeups.notify(id);
@@ -57,10 +60,17 @@ export class Idempotency {
 
   /** Returns nothing while the first request is still being served. */
   async #claim(id: string, inputDigest: string): Promise<"ours" | { output: unknown } | undefined> {
+    const claim = { id, inputDigest, createdAt: new Date().toISOString() };
     try {
-      await this.#store.idempotency.insert({ id, inputDigest });
+      await this.#store.idempotency.insert(claim);
       return "ours";
     } catch (error) {
+      // The row may have been stored although the reply was lost.
+      if (hasCode(error, "store_unavailable"))
+        persistently(() => this.#store.idempotency.delete({ ...claim, reply: null })).then(
+          () => this.#wakeups.notify(id),
+          () => {},
+        );
       if (!hasCode(error, "conflict")) throw error;
     }
     const first = await this.#store.idempotency.find(id);
@@ -74,6 +84,18 @@ export class Idempotency {
     if (Date.now() - this.#sweptAt < SWEEP_EVERY_MS) return;
     this.#sweptAt = Date.now();
     await this.#store.idempotency.delete({ createdAt: { below: new Date(Date.now() - KEPT_MS).toISOString() } });
+  }
+}
+
+/** A key that stays claimed holds up every retry for a day, so these writes wait out a store that is away. */
+async function persistently(write: () => Promise<unknown>): Promise<void> {
+  while (true) {
+    try {
+      return void (await write());
+    } catch (error) {
+      if (!hasCode(error, "store_unavailable")) throw error;
+      await setTimeout(RETRY_MS);
+    }
   }
 }
 

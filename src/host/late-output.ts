@@ -42,9 +42,13 @@ export function lateChannel(services: RunServices, { place, ended, signal }: Lat
     return [];
   };
 
+  // One batch at a time: on PostgreSQL, a later commit can overtake an earlier one.
+  const backlog: StreamEvent[] = [];
+  let stored = ended;
   const emit = (event: StreamEvent): void => {
     const late = inGrammar(event).flatMap((each) => limiter.apply(each) ?? []);
-    if (late.length > 0) void ended.then(() => events.append(place, late));
+    if (backlog.length === 0 && late.length > 0) stored = stored.then(() => events.append(place, backlog.splice(0)));
+    backlog.push(...late);
   };
 
   const decisions = new DecisionFlow(services, {

@@ -34,6 +34,7 @@ export type Chore = (signal: AbortSignal) => Promise<unknown>;
 export class Lifecycle {
   readonly #services: LifecycleServices;
   readonly #stopping = new AbortController();
+  readonly #choresEnd = new AbortController();
   readonly #closed = deferred();
   #chores: Promise<unknown> | undefined;
   #closing: Promise<void> | undefined;
@@ -56,7 +57,7 @@ export class Lifecycle {
   }
 
   startChores(chores: readonly Chore[]): void {
-    const { signal } = this.#stopping;
+    const { signal } = this.#choresEnd;
     const run = async (): Promise<void> => {
       this.#chores = Promise.all(chores.map((chore) => chore(signal)));
       await this.#chores;
@@ -68,6 +69,8 @@ export class Lifecycle {
   async drain(timeoutMs: number): Promise<void> {
     const { runner, replicas } = this.#services;
     this.#stopping.abort();
+    // Alone, it goes on with them: the turns that still run may need a webhook to get their cards answered.
+    if (replicas) this.#choresEnd.abort();
     await Promise.all([runner.drain(timeoutMs), replicas?.drain()]);
   }
 
@@ -87,6 +90,7 @@ export class Lifecycle {
   async #close(): Promise<void> {
     const { store, events, wakeups, runner, supervisor, containers, replicas, users, providers } = this.#services;
     this.#stopping.abort();
+    this.#choresEnd.abort();
     events.stopInsisting();
     await runner.close();
     await Promise.all([this.#chores, ...users.map((user) => user.close())]);

@@ -12,6 +12,8 @@ export interface Ancestry {
   readonly threadId?: string;
   /** An agent's. */
   readonly runtime?: string;
+  /** A credential's, if it was made from an agent's `apiKey`. */
+  readonly inlineFor?: string;
 }
 
 export class Lineage {
@@ -27,13 +29,12 @@ export class Lineage {
   async of(kind: ResourceKind, id: string): Promise<Ancestry> {
     const store = this.#store;
     switch (kind) {
-      case "workspace":
-      case "credential":
-        return { owner: (await store[`${kind}s`].get(id)).owner };
       case "agent":
         return { ...(await store.agents.get(id)), agentId: id };
       case "thread":
         return { ...(await store.threads.get(id)), threadId: id };
+      case "workspace":
+      case "credential":
       case "turn":
       case "decision":
         return store[`${kind}s`].get(id);

@@ -1,7 +1,9 @@
+import { z } from "zod";
 import type { Driver } from "../port/driver.ts";
 import type { Logger } from "../port/log.ts";
 import type { SupervisorOptions } from "../process/supervisor.ts";
 import type { Timeouts } from "../resources/agent.ts";
+import { parseInput } from "../resources/common.ts";
 import type { Tool } from "../tools/kit.ts";
 import type { OutputLimit } from "../turn/output-limit.ts";
 import type { BackendOptions } from "../workspace/backends/index.ts";
@@ -55,3 +57,15 @@ export const DEFAULT_TIMEOUTS: Required<Timeouts> = {
   silenceMs: 15 * 60_000,
   toolSilenceMs: 30 * 60_000,
 };
+
+const PlainOptions = z.object({
+  dataDir: z.string().min(1),
+  encryptionKey: z.string().min(1).optional(),
+  retentionDays: z.number().min(0).max(1_000_000).optional(),
+  maxTurnsPerOwner: z.int().min(0).optional(),
+});
+
+/** A `retentionDays` of -1 would delete every thread, and an empty key would protect nothing. */
+export function checkOptions({ dataDir, encryptionKey, retentionDays, maxTurnsPerOwner }: HostOptions): void {
+  parseInput(PlainOptions, { dataDir, encryptionKey, retentionDays, maxTurnsPerOwner }, "options");
+}

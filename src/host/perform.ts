@@ -11,6 +11,7 @@ import { stageAttachments, stageImages } from "./attachments.ts";
 import type { Gates } from "./gates.ts";
 import { type OpenThread, openThread, type SessionServices } from "./sessions.ts";
 import type { TurnRun } from "./turn-run.ts";
+import { closedError } from "./wakeups.ts";
 
 export interface PerformServices extends SessionServices {
   readonly gates: Gates;
@@ -43,9 +44,11 @@ async function resume(
   run: TurnRun,
   suspension: NonNullable<TurnRow["suspension"]>,
 ): Promise<PromptResult> {
-  const { store, registry } = services;
+  const { store, registry, runner } = services;
   run.isSuspended = true;
   const outcome = await run.decisions.outcome(await store.decisions.get(suspension.decisionId));
+  // The answer is stored, so the next start can go on from it. A tool that began now would be cut off.
+  if (runner.isClosing && !run.signal.aborted) throw closedError();
   run.isSuspended = false;
   // The checkpoint is spent before any tool runs, so a crash from here on interrupts the turn and repeats nothing.
   await store.turns.update(run.turn.id, { suspension: null });

@@ -5,7 +5,7 @@ import type { AgentRow } from "../store/tables.ts";
 import type { WorkspaceManager } from "../workspace/manager.ts";
 import { openWorkspace } from "./contexts.ts";
 import { removeLoginFiles } from "./login-files.ts";
-import { askPeer } from "./replicas/ask-peer.ts";
+import { atHolder } from "./replicas/at-holder.ts";
 import type { Replicas } from "./replicas/replicas.ts";
 
 export interface RestartServices {
@@ -36,12 +36,12 @@ export class Restarts {
 
   async wherever(agent: AgentRow, homeFiles: readonly string[]): Promise<void> {
     const { store, replicas } = this.#services;
-    if (!replicas) return this.here(agent, homeFiles);
-    const request = { name: "restartAgent", input: { id: agent.id, homeFiles } };
     try {
-      await replicas.at(await store.workspaces.get(agent.workspaceId), async (peer) =>
-        peer ? void (await askPeer(peer, request)).resume() : this.here(agent, homeFiles),
-      );
+      await atHolder(replicas, await store.workspaces.get(agent.workspaceId), {
+        name: "restartAgent",
+        input: { id: agent.id, homeFiles },
+        here: () => this.here(agent, homeFiles),
+      });
     } catch (error) {
       // No process runs in a workspace that no replica has.
       if (homeFiles.length > 0 || !hasCode(error, "workspace_unavailable")) throw error;

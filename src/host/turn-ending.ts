@@ -54,6 +54,8 @@ export async function endTurn(
   const end = (await append({ threadId: thread.id, turnId }, events)).at(-1);
   await tx.turns.update(turnId, {
     status,
+    // Files may weigh many megabytes, which every list and fork of the turn would load.
+    request: { ...turn.request, images: undefined, attachments: undefined },
     outcome: { ...outcome, text: finalText(transcript.messages()) },
     forkPoint: turn.status === "running" ? { anchor, state: thread.state } : undefined,
     suspension: null,

@@ -138,12 +138,14 @@ export class TurnRun {
     return this.#cards.signal;
   }
 
-  /** Settles the cards and the steer in flight, and resolves once all that was emitted is stored. */
+  /** Settles the cards, delivers no more steers, and resolves once all that was emitted is stored. */
   async finish(): Promise<void> {
     this.isEnding = true;
     this.#watchdog[Symbol.dispose]();
     clearTimeout(this.#deadline);
     this.#cards.abort();
+    // Not awaited: a driver that has failed may never settle the one in flight.
+    void this.steering.close();
     await this.decisions.settled();
     await this.stream.finish();
   }

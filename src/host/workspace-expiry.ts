@@ -3,7 +3,7 @@ import type { Logger } from "../port/log.ts";
 import type { Store } from "../store/store.ts";
 import type { WorkspaceRow } from "../store/tables.ts";
 import { keepRunning } from "./chores.ts";
-import { askPeer } from "./replicas/ask-peer.ts";
+import { atHolder } from "./replicas/at-holder.ts";
 import type { Replicas } from "./replicas/replicas.ts";
 import type { Wakeups } from "./wakeups.ts";
 
@@ -64,9 +64,9 @@ export async function removeExpired(services: ExpiryServices, signal: AbortSigna
 }
 
 function expireAtOwner({ replicas, workspaces }: ExpiryServices, row: WorkspaceRow): Promise<void> {
-  if (!replicas) return workspaces.expire(row.id);
-  const request = { name: "expireWorkspace", input: { id: row.id } };
-  return replicas.at(row, async (peer) =>
-    peer ? void (await askPeer(peer, request)).resume() : workspaces.expire(row.id),
-  );
+  return atHolder(replicas, row, {
+    name: "expireWorkspace",
+    input: { id: row.id },
+    here: () => workspaces.expire(row.id),
+  });
 }

@@ -12,6 +12,8 @@ const BURST_SECONDS = 5;
 
 interface Use {
   open: number;
+  /** Of the bodies in hand. */
+  bytes: number;
   /** When its requests so far would be through, at the allowed rate. */
   paidUntil: number;
 }
@@ -40,7 +42,8 @@ export class Limits {
   }
 
   /** The body counts as held until the response closes. */
-  readBody(request: IncomingMessage, response: ServerResponse): Promise<Buffer> {
+  readBody(token: Token | undefined, request: IncomingMessage, response: ServerResponse): Promise<Buffer> {
+    const use = token && this.#uses.get(token.id);
     const chunks: Buffer[] = [];
     let size = 0;
     return new Promise((resolve, reject) => {
@@ -53,13 +56,16 @@ export class Limits {
         chunks.push(chunk);
         size += chunk.length;
         this.#bytes += chunk.length;
+        if (use) use.bytes += chunk.length;
         if (size > MAX_BODY_BYTES) refuse(tooLarge());
+        else if (use && use.bytes > MAX_BODY_BYTES) refuse(limit("This token has too many large requests open."));
         else if (this.#bytes > MAX_BYTES_IN_HAND) refuse(limit("Too many large requests are being served at once."));
       };
       if (response.destroyed || Number(request.headers["content-length"]) > MAX_BODY_BYTES) return reject(tooLarge());
       response.once("close", () => {
         refuse(new DroverError("invalid_request", "The request was cut off."));
         this.#bytes -= size;
+        if (use) use.bytes -= size;
       });
       request.on("data", take).once("end", () => resolve(Buffer.concat(chunks)));
     });
@@ -67,7 +73,7 @@ export class Limits {
 
   #charge(tokenId: string): Use {
     const now = performance.now();
-    const use = this.#uses.get(tokenId) ?? { open: 0, paidUntil: now };
+    const use = this.#uses.get(tokenId) ?? { open: 0, bytes: 0, paidUntil: now };
     if (use.open >= MAX_OPEN_PER_TOKEN) throw limit(`This token has ${MAX_OPEN_PER_TOKEN} requests and streams open.`);
     if (use.paidUntil >= now + BURST_SECONDS * 1000)
       throw limit(`This token may make ${this.#requestsPerSecond} requests a second.`);

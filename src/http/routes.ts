@@ -38,7 +38,7 @@ export function addOperationRoutes(app: FastifyInstance, { host, identify, log, 
   });
   app.addHook("preValidation", async (request, reply) => {
     // An upload's body is left unread, for its operation to stream.
-    if (hasJsonBody(request.method)) request.body = await limits.readBody(request.raw, reply.raw);
+    if (hasJsonBody(request.method)) request.body = await limits.readBody(tokens.get(request), request.raw, reply.raw);
   });
   addAdapterRoutes(app, host, (reply) => ({
     signal: whileConnected(reply),

@@ -25,3 +25,16 @@ export function addUsage(left: Usage, right: Usage): Usage {
   }
   return sum;
 }
+
+const MAX_FIGURE = 1e12;
+
+/** The figures are an agent's word. Totals and metrics take only what is finite, not negative and, of tokens, whole. */
+export function countableUsage(reported: Usage): Usage {
+  const usage = { ...NO_USAGE };
+  for (const figure of Usage.keyof().options) {
+    if (reported[figure] === undefined) continue;
+    const bounded = Math.min(Math.max(reported[figure] || 0, 0), MAX_FIGURE);
+    usage[figure] = figure === "costUsd" ? bounded : Math.round(bounded);
+  }
+  return usage;
+}

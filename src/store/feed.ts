@@ -22,17 +22,22 @@ export interface FeedPage {
 export class Feed {
   readonly #db: Database;
   readonly #earlierAppends: () => Promise<void>;
+  #lastLook: Promise<unknown> = Promise.resolve();
+  #nextLook: Promise<number> | undefined;
 
   constructor(db: Database, earlierAppends: () => Promise<void>) {
     this.#db = db;
     this.#earlierAppends = earlierAppends;
   }
 
-  /** No event will appear at or before this. Numbers are drawn before the commit, so a lower one can come later. */
-  async end(): Promise<number> {
-    const last = await this.#db.selectFrom("events").select("seq").orderBy("seq", "desc").limit(1).executeTakeFirst();
-    await this.#earlierAppends();
-    return Number(last?.seq ?? 0);
+  /** No event will appear at or before this. One commit wakes every follower, so all who ask meanwhile share a look. */
+  end(): Promise<number> {
+    this.#nextLook ??= this.#lastLook.then(() => {
+      this.#nextLook = undefined;
+      return this.#findEnd();
+    });
+    this.#lastLook = this.#nextLook.catch(() => {});
+    return this.#nextLook;
   }
 
   /** `end` must come from `end()`. */
@@ -49,6 +54,13 @@ export class Feed {
   async find(id: number): Promise<FeedEntry | undefined> {
     const row = await this.#select().where("events.seq", "=", id).executeTakeFirst();
     return row && entryOf(row);
+  }
+
+  /** Numbers are drawn before the commit, so a lower one can come later. */
+  async #findEnd(): Promise<number> {
+    const last = await this.#db.selectFrom("events").select("seq").orderBy("seq", "desc").limit(1).executeTakeFirst();
+    await this.#earlierAppends();
+    return Number(last?.seq ?? 0);
   }
 
   #select(): SelectQueryBuilder<RawTables, string, RawRow> {

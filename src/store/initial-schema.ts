@@ -112,6 +112,8 @@ const INITIAL_INDEXES: readonly [table: string, ...columns: string[]][] = [
   ["turns", "status", "owner"],
   ["steers", "turnId", "seq"],
   ["decisions", "status", "seq"],
+  ["decisions", "owner", "seq"],
+  ["decisions", "agentId", "seq"],
   ["decisions", "threadId", "seq"],
   ["decisions", "turnId", "seq"],
   ["idempotency", "createdAt"],
@@ -119,7 +121,9 @@ const INITIAL_INDEXES: readonly [table: string, ...columns: string[]][] = [
   ["workspaces", "removedAt", "expiresAt"],
   ["checkpoints", "workspaceId", "seq"],
   ["diffs", "turnId"],
-  ["resends", "webhookId", "dueAt"],
+  ["resends", "webhookId", "dueAt", "updatedAt"],
+  ["resends", "webhookId", "seq"],
+  ["usage", "agentId", "day"],
   ["events", "turnId", "id"],
 ];
 

@@ -131,11 +131,12 @@ export class Table<Of extends Row> {
   }
 
   #explain(error: unknown): never {
-    const message = messageOf(error);
-    if (/foreign key constraint/i.test(message))
+    // By code, because PostgreSQL words its errors in the server's language.
+    const { code } = Object(error);
+    if (code === "23503" || code === "SQLITE_CONSTRAINT_FOREIGNKEY")
       throw new DroverError("not_found", `What the ${this.#noun} belongs to has been deleted.`, { cause: error });
-    if (!/unique constraint/i.test(message)) throw error;
-    const column = message.includes("externalId") ? "externalId" : "id";
+    if (code !== "23505" && code !== "SQLITE_CONSTRAINT_UNIQUE") throw error;
+    const column = messageOf(error).includes("externalId") ? "externalId" : "id";
     throw new DroverError("conflict", `Another ${this.#noun} has that ${column}.`, { cause: error });
   }
 }

@@ -1,4 +1,4 @@
-import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
+import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from "node:crypto";
 import { Failure } from "../port/errors.ts";
 
 const CIPHER = "aes-256-gcm";
@@ -10,9 +10,16 @@ export type Sealed<Value> = string & { readonly sealed: Value };
 /** Encrypts what the store must never hold in plain text. */
 export class Vault {
   readonly #key: Buffer;
+  readonly #digestKey: Buffer;
 
   constructor(secret: string) {
     this.#key = Buffer.from(hkdfSync("sha256", secret, "", "drover vault", 32));
+    this.#digestKey = Buffer.from(hkdfSync("sha256", secret, "", "drover digest", 32));
+  }
+
+  /** Equal for equal values. It is keyed, so a short secret within the value cannot be found by guessing. */
+  digest(value: unknown): string {
+    return createHmac("sha256", this.#digestKey).update(JSON.stringify(value)).digest("base64url");
   }
 
   seal<Value>(value: Value): Sealed<Value> {

@@ -57,10 +57,9 @@ export function createMetrics(load: () => Load): Metrics {
         const { inputTokens, outputTokens, costUsd = 0 } = event.usage;
         ended();
         turns.inc({ runtime, status: event.status, code: event.error?.code ?? "" });
-        // The figures are an agent's word, and a counter throws on a negative one.
-        tokens.inc({ runtime, direction: "input" }, Math.max(inputTokens, 0));
-        tokens.inc({ runtime, direction: "output" }, Math.max(outputTokens, 0));
-        cost.inc({ runtime }, Math.max(costUsd, 0));
+        tokens.inc({ runtime, direction: "input" }, inputTokens);
+        tokens.inc({ runtime, direction: "output" }, outputTokens);
+        cost.inc({ runtime }, costUsd);
       }
     };
   };

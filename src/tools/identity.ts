@@ -8,6 +8,7 @@ export const TurnSurface = z
     replyTarget: z.string().optional().describe("Where a reply should go on that platform."),
     conversationType: z.string().optional().describe("Such as `direct` or `group`."),
     chatId: z.string().optional(),
+    routeId: z.string().optional().describe("Your own id for the route by which the prompt came."),
     contextUri: z.string().optional().describe("Where the turn's context can be fetched."),
     contextBudgetTokens: z.int().positive().optional().describe("How much context a tool should return at most."),
   })

@@ -1,4 +1,5 @@
 import type { StreamEvent } from "../port/events.ts";
+import { countableUsage } from "../port/usage.ts";
 import { limitText, limitValue, type OutputLimit } from "./output-limit.ts";
 
 /** For what is not output, such as a call's input or a runtime's own event: generous, but not without end. */
@@ -20,6 +21,8 @@ export class EventLimiter {
     switch (event.type) {
       case "tool_call_start":
         return { ...event, input: limitValue(event.input, PAYLOAD_LIMIT) };
+      case "usage_update":
+        return { ...event, usage: countableUsage(event.usage) };
       case "runtime_event":
         return { ...event, data: limitValue(event.data, PAYLOAD_LIMIT) };
       case "tool_call_end":

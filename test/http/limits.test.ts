@@ -57,3 +57,11 @@ test("bodies that together pass the limit are refused, and their room is free ag
   await Promise.all(posts.map(({ sent }) => sent.destroyed || once(sent.destroy(), "close").catch(() => {})));
   await expect.poll(() => agent.createThread({ model: "m".repeat(100) })).toMatchObject({ agentId: agent.id });
 });
+
+test("one scoped token cannot take all the room for bodies", async () => {
+  const { url, embedded, agent } = await startPuppetShow({ transport: "http" });
+  const { token } = await embedded.createToken({ agentId: agent.id });
+  const posts = [1, 2].map(() => beginPost(url, { authorization: `Bearer ${token}` }));
+  for (const { sent } of posts) sent.write(Buffer.alloc(33 * MIB));
+  expect(await Promise.race(posts.map(({ problem }) => problem))).toMatchObject({ code: "limit_reached" });
+});

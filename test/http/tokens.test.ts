@@ -4,7 +4,6 @@ import { ACCESS, RANKS } from "../../src/api/access.ts";
 import { operations } from "../../src/api/operations/index.ts";
 import { ROUTES } from "../../src/api/routes.ts";
 import { connect } from "../../src/client/index.ts";
-import { TurnSurface } from "../../src/driver.ts";
 import { collect, firstEvent } from "../support/drover.ts";
 import { startPuppetShow } from "../support/puppet.ts";
 
@@ -83,12 +82,11 @@ test("no operation shows a token anything of another owner's", async () => {
   }
 });
 
-test("every route with an id checks whose it is, and the whole of a turn's surface is the owner's", () => {
+test("every route with an id checks whose it is", () => {
   for (const [name, route] of Object.entries(ROUTES)) {
     const isOpen = ACCESS[name].rank !== "operator" && route.includes(":id") && !route.includes("/installs/");
     if (isOpen) expect([name, ACCESS[name].names?.id]).toEqual([name, expect.any(String)]);
   }
-  expect(Object.keys(ACCESS.startTurn.fields)).toEqual(expect.arrayContaining(Object.keys(TurnSurface.shape)));
 });
 
 test("only the operator names a path, a URL or a command, and only an owner loosens an agent", async () => {
@@ -104,6 +102,8 @@ test("only the operator names a path, a URL or a command, and only an owner loos
     ["agent", "createThread", { agentId: ourAgent.id, owner: "them" }],
     ["thread", "updateThread", { id: ourThread.id, permissionMode: "all" }],
     ["thread", "startTurn", { id: ourThread.id, prompt: "x", metadata: { admin: true } }],
+    ["thread", "startTurn", { id: ourThread.id, prompt: "x", canAsk: true }],
+    ["thread", "startTurn", { id: ourThread.id, prompt: "x", replyTarget: "elsewhere" }],
   ];
   for (const [rank, name, input] of refused) {
     await expect(tenants[rank].call(name, input), name).rejects.toMatchObject({ code: "forbidden" });
@@ -124,4 +124,23 @@ test("a thread's token chats as its actor, until it is revoked or expires", asyn
     if (expiresInSeconds > 2) await drover.revokeToken(id);
     await expect(collect(events)).rejects.toMatchObject({ code: "unauthorized" });
   }
+});
+
+test("a key that was given to one agent cannot be moved to another by its owner's token", async () => {
+  const { drover, tenants, ourAgent } = await startTenants();
+  const { id, credentialId } = await drover.createAgent({ runtime: "puppet", owner: "us", apiKey: "the-operators" });
+  const forbidden = { code: "forbidden" };
+  await expect(tenants.owner.createAgent({ runtime: "puppet", credentialId })).rejects.toMatchObject(forbidden);
+  await expect(tenants.owner.call("updateAgent", { id: ourAgent.id, credentialId })).rejects.toMatchObject(forbidden);
+  expect(await tenants.owner.call("updateAgent", { id, credentialId })).toMatchObject({ credentialId });
+});
+
+test("a token's actor stands on a command, and its wait for a turn ends when it expires", async () => {
+  const commands = { list: async () => [{ name: "review", description: "", kind: "turn" }] };
+  const { drover, url, thread } = await startPuppetShow({ transport: "http", capabilities: { commands } });
+  const { token } = await drover.createToken({ threadId: thread.id, actor: "visitor", expiresInSeconds: 2 });
+  const visitor = connect({ url, token });
+  const { turnId: id } = await visitor.call("runCommand", { id: thread.id, name: "review" });
+  await expect(visitor.call("getTurn", { id, wait: 20 })).rejects.toMatchObject({ code: "unauthorized" });
+  expect(await drover.call("getTurn", { id })).toMatchObject({ actor: "visitor" });
 });

@@ -67,3 +67,14 @@ test("a 410 disables a webhook, and one that is made active again gets what it m
   while (!prompts.includes("missed")) prompts.push((await answer(200, webhook)).data.event.prompt);
   expect(new Set(["one", ...prompts])).toEqual(new Set(["one", "missed"]));
 });
+
+// A replica that drains leaves them to the others.
+test.skipIf(process.env.TEST_STORE)("events are still sent while the service drains", async () => {
+  const { embedded, begin } = await startPuppetShow();
+  const { url, answer } = await startReceiver();
+  const webhook = await embedded.createWebhook({ url, types: ["tool_approval_request"] });
+  const [, input] = await begin();
+  await embedded.drain({ timeoutMs: 0 });
+  void input.approve({ toolCallId: "c", toolName: "exec", input: { command: "x" } });
+  expect(await answer(200, webhook)).toMatchObject({ data: { event: { status: "pending" } } });
+});

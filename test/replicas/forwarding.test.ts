@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { deferred } from "../../src/driver.ts";
 import { collect, firstEvent, scratchDir, startDrover } from "../support/drover.ts";
 import { POSTGRES_URL, scratchDatabase } from "../support/postgres.ts";
 import { createPuppet } from "../support/puppet.ts";
@@ -108,6 +109,23 @@ describe.runIf(POSTGRES_URL)("a replica that drains", () => {
     expect(await second.result()).toMatchObject({ status: "completed", text: "elsewhere" });
   });
 
+  test("lets a compaction go to its successor", async () => {
+    const { owner, other, thread } = await startCluster({ leaseMs: 10_000 });
+    const turn = await thread.prompt("first");
+    const input = await owner.next();
+    await input.thread.saveState({ session: 1 });
+    input.end();
+    await turn.result();
+    const idle = await (await owner.getAgent(thread.agentId)).createThread();
+    await idle.prompt("keeps the lease here");
+    const busy = await owner.next();
+    await owner.drain({ timeoutMs: 0 });
+    const compacted = (await owner.getThread(thread.id)).compact();
+    busy.end();
+    (await other.next()).end();
+    expect(await compacted).toMatchObject({ status: "completed" });
+  });
+
   test("keeps its work from a replica without the files, until one comes that has them", async () => {
     const { add, owner, thread } = await startCluster({ sharedFiles: false });
     const first = await thread.prompt("first");
@@ -126,4 +144,17 @@ describe.runIf(POSTGRES_URL)("a replica that drains", () => {
 test.runIf(POSTGRES_URL)("a replica with another encryption key is refused", async () => {
   const { add } = await startCluster();
   await expect(add({ encryptionKey: "other" })).rejects.toThrow("the same DROVER_ENCRYPTION_KEY");
+});
+
+test.runIf(POSTGRES_URL)("a sign-in that began with its credential takes its code through any replica", async () => {
+  const done = deferred();
+  const login = {
+    hosts: () => [],
+    files: () => [],
+    start: async () => ({ done: done.promise, submitCode: async () => done.resolve() }),
+    token: async () => ({ accessToken: "made-up" }),
+  };
+  const { owner, other } = await startCluster({ drivers: [createPuppet({ login }).driver] });
+  const { id } = await owner.createCredential({ runtime: "puppet" });
+  expect(await (await other.getCredential(id)).submitCode("code")).toEqual({ status: "success" });
 });

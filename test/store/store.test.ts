@@ -150,6 +150,14 @@ describe.runIf(POSTGRES_URL)("PostgreSQL alone", () => {
     expect(await next.threads.get("a")).toMatchObject({ lastEventId: 0, state: {} });
   });
 
+  test("a replica renews its lease while all its other connections are taken", async () => {
+    const store = await replica(await scratchDatabase(), "one", 2000);
+    const renewed = deferred();
+    const busy = Array.from({ length: 20 }, () => store.transaction(() => renewed.promise));
+    renewed.resolve(store.shared.membership.renew());
+    expect(await Promise.all(busy)).toEqual(Array(20).fill(true));
+  });
+
   test("a commit whose reply is lost still counts, once", async () => {
     const url = new URL(await scratchDatabase());
     const relay = await startCuttingRelay(Number(url.port));

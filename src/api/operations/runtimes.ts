@@ -2,7 +2,7 @@ import { z } from "zod";
 import { ById, pageOf } from "../../resources/common.ts";
 import { RuntimeRecord } from "../../resources/runtime.ts";
 import { InstallProgress } from "../../workspace/installer.ts";
-import { call, feed } from "../operation.ts";
+import { call, feed, singly } from "../operation.ts";
 
 export const runtimeOperations = {
   listRuntimes: call({
@@ -31,7 +31,3 @@ export const runtimeOperations = {
     run: async (host, { id }) => singly(host.runtimes.task(id).progress),
   }),
 };
-
-async function* singly<Item>(items: AsyncIterable<Item>): AsyncIterable<Item[]> {
-  for await (const item of items) yield [item];
-}

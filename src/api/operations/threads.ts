@@ -11,7 +11,7 @@ import {
   ThreadQuery,
   ThreadRecord,
 } from "../../resources/thread.ts";
-import { EventCursor, TurnRecord } from "../../resources/turn.ts";
+import { Actor, EventCursor, TurnRecord } from "../../resources/turn.ts";
 import { call, feed } from "../operation.ts";
 
 const GoalReply = z.object({ goal: Goal.optional() });
@@ -76,7 +76,7 @@ export const threadOperations = {
   }),
   runCommand: call({
     summary: "Run one of the runtime's commands",
-    input: ById.extend(CommandCall.shape),
+    input: ById.extend({ ...CommandCall.shape, actor: Actor.optional() }),
     output: CommandOutcome,
     run: (host, { id, ...command }, { signal }) => host.controls.runCommand(id, command, signal),
   }),

@@ -9,7 +9,7 @@ import {
   FileRecord,
   NewFile,
 } from "../../resources/workspace-files.ts";
-import { call, download, feed, upload } from "../operation.ts";
+import { call, download, feed, singly, upload } from "../operation.ts";
 
 export const workspaceFileOperations = {
   listFiles: call({
@@ -48,7 +48,3 @@ export const workspaceFileOperations = {
     run: async (host, request, { signal }) => singly(await host.workspaces.project.exec(request, signal)),
   }),
 };
-
-async function* singly<Item>(items: AsyncIterable<Item>): AsyncGenerator<Item[]> {
-  for await (const item of items) yield [item];
-}

@@ -17,6 +17,8 @@ const RESEND_AFTER_MS = [5000, 5 * MINUTE, 30 * MINUTE, 2 * HOUR, 5 * HOUR, 10 *
 const GIVEN_UP_KEPT_MS = 30 * 24 * HOUR;
 const AT_ONCE = 16;
 const GONE = 410;
+/** A webhook that takes few events notes its place this often, so that a restart does not scan the feed again. */
+const MAX_UNNOTED = 10_000;
 
 export interface SenderServices extends WebhookServices {
   readonly feeds: Feeds;
@@ -63,8 +65,9 @@ class Sender {
   async sendNew(): Promise<void> {
     const { store, feeds } = this.#services;
     const { id, owner, types = WebhookEventType.options, sentUpTo } = await store.webhooks.get(this.#webhook.id);
+    let noted = sentUpTo;
     for await (const { entries, cursor } of feeds.pages({ after: sentUpTo, types, owner }, this.#signal)) {
-      if (entries.length === 0) continue;
+      if (entries.length === 0 && cursor - noted < MAX_UNNOTED) continue;
       const threads = new Set(entries.map(({ event }) => event.threadId)).values();
       const lane = async (): Promise<void> => {
         for (const threadId of threads) {
@@ -73,6 +76,7 @@ class Sender {
       };
       await allEnded(Array.from({ length: AT_ONCE }, lane));
       await store.webhooks.update(id, { sentUpTo: cursor });
+      noted = cursor;
     }
   }
 
@@ -84,6 +88,7 @@ class Sender {
     while (true) {
       await store.resends.delete({
         webhookId,
+        dueAt: null,
         updatedAt: { below: new Date(Date.now() - GIVEN_UP_KEPT_MS).toISOString() },
       });
       for (let due = await dueBy(Date.now()); due.length > 0; due = await dueBy(Date.now()))

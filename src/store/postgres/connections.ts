@@ -24,12 +24,12 @@ export class Connections implements PostgresPool {
   readonly #clients = new WeakMap<pg.PoolClient, PostgresPoolClient>();
   #isEnded = false;
 
-  constructor(options: ConnectionOptions) {
+  constructor(options: ConnectionOptions, poolSize = POOL_SIZE) {
     const types = new pg.TypeOverrides();
     types.setTypeParser(pg.types.builtins.INT8, Number);
     this.#options = options;
     this.#config = { connectionString: options.url, types, keepAlive: true, connectionTimeoutMillis: options.leaseMs };
-    this.#pool = new pg.Pool({ ...this.#config, max: POOL_SIZE }).on("error", () => {});
+    this.#pool = new pg.Pool({ ...this.#config, max: poolSize }).on("error", () => {});
   }
 
   /** Waits out a restart of the server, for as long as a lease lasts. */

@@ -9,6 +9,9 @@ import { type ConnectionOptions, Connections } from "./connections.ts";
 import { join, leasesOf } from "./membership.ts";
 import { Transactions } from "./transactions.ts";
 
+/** One renews the lease, and one expels the silent. */
+const MEMBERSHIP_CONNECTIONS = 2;
+
 export interface PostgresOptions extends ConnectionOptions {
   readonly volume: string;
 }
@@ -17,6 +20,8 @@ export interface PostgresOptions extends ConnectionOptions {
 export async function openPostgres(options: PostgresOptions): Promise<Store> {
   const { replicaId } = options;
   const { db, connections, localAddress } = await connectPostgres(options);
+  // Apart from the rest, which may all be waiting for a lock that only the expulsion of a frozen replica frees.
+  const reserved = new Connections(options, MEMBERSHIP_CONNECTIONS);
   const transactions = new Transactions(db, replicaId);
   return createStore(db, {
     transaction: (work) => transactions.run(work),
@@ -25,11 +30,11 @@ export async function openPostgres(options: PostgresOptions): Promise<Store> {
     amongReplicas: (key, work) => holdingLock(connections, key, work),
     earlierAppends: () => earlierAppends(db),
     shared: {
-      membership: await join(db, { ...options, id: replicaId, localAddress }),
+      membership: await join(databaseOn(reserved), { ...options, id: replicaId, localAddress }),
       leases: leasesOf(db, replicaId),
       channel: new NotifyChannel(db, connections, replicaId),
     },
-    close: () => connections.end(),
+    close: async () => void (await Promise.all([connections.end(), reserved.end()])),
   });
 }
 
@@ -40,7 +45,7 @@ export async function connectPostgres(
   if (!/^postgres(ql)?:\/\//i.test(options.url))
     throw new DroverError("invalid_config", "The database must be a URL that starts with postgres://.");
   const connections = new Connections(options);
-  const db: Database = new Kysely({ dialect: new PostgresDialect({ pool: connections }) });
+  const db = databaseOn(connections);
   try {
     const localAddress = await probe(connections);
     await migrate(db as Kysely<unknown>, "postgres");
@@ -50,6 +55,10 @@ export async function connectPostgres(
     if (cause instanceof DroverError) throw cause;
     throw new DroverError("invalid_config", `Cannot open the PostgreSQL database: ${messageOf(cause)}.`, { cause });
   }
+}
+
+function databaseOn(pool: Connections): Database {
+  return new Kysely({ dialect: new PostgresDialect({ pool }) });
 }
 
 /** One try, so that a wrong URL is told at once. */
