@@ -1,4 +1,5 @@
 import type { StoredEvent, StreamEvent } from "../port/events.ts";
+import type { Statements } from "./statements.ts";
 import type { Database } from "./table.ts";
 
 /** Keeps a statement's parameters well under every database's limit. */
@@ -13,19 +14,25 @@ export interface TurnPlace {
 /** The event log. A thread's events are numbered from 1; only a fork's copied events can have gaps. */
 export class EventTable {
   readonly #db: Database;
+  readonly #statements: Statements;
 
-  constructor(db: Database) {
+  constructor(db: Database, statements: Statements) {
     this.#db = db;
+    this.#statements = statements;
   }
 
   /** Call it in a transaction. The events of a thread that was deleted meanwhile are dropped. */
   async append({ threadId, turnId }: TurnPlace, events: readonly StreamEvent[]): Promise<StoredEvent[]> {
-    const thread = await this.#db
-      .updateTable("threads")
-      .set((eb) => ({ lastEventId: eb("lastEventId", "+", events.length) }))
-      .where("id", "=", threadId)
-      .returning("lastEventId")
-      .executeTakeFirst();
+    const [thread] = await this.#statements.run(this.#db, {
+      shape: "number events",
+      values: [events.length, threadId],
+      build: () =>
+        this.#db
+          .updateTable("threads")
+          .set((eb) => ({ lastEventId: eb("lastEventId", "+", events.length) }))
+          .where("id", "=", threadId)
+          .returning("lastEventId"),
+    });
     if (!thread) return [];
 
     const firstId = Number(thread.lastEventId) - events.length + 1;
@@ -37,18 +44,31 @@ export class EventTable {
       data: JSON.stringify(event),
     }));
     for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
-      await this.#db
-        .insertInto("events")
-        .values(rows.slice(start, start + ROWS_PER_INSERT))
-        .execute();
+      const some = rows.slice(start, start + ROWS_PER_INSERT);
+      await this.#statements.run(this.#db, {
+        shape: `insert ${some.length} events`,
+        values: some.flatMap(Object.values),
+        build: () => this.#db.insertInto("events").values(some),
+      });
     }
     // Decoded again, so that a live event is exactly what a later read gives.
     return rows.map(decodeEvent);
   }
 
   async after(threadId: string, id: number, limit: number): Promise<StoredEvent[]> {
-    const query = this.#db.selectFrom("events").select(COLUMNS).where("threadId", "=", threadId).where("id", ">", id);
-    return (await query.orderBy("id").limit(limit).execute()).map(decodeEvent);
+    const rows = await this.#statements.run(this.#db, {
+      shape: "events after",
+      values: [threadId, id, limit],
+      build: () =>
+        this.#db
+          .selectFrom("events")
+          .select(COLUMNS)
+          .where("threadId", "=", threadId)
+          .where("id", ">", id)
+          .orderBy("id")
+          .limit(limit),
+    });
+    return rows.map(decodeEvent);
   }
 
   async ofTurn(turnId: string): Promise<StoredEvent[]> {

@@ -1,6 +1,7 @@
 import { EventTable } from "./event-table.ts";
 import { Feed } from "./feed.ts";
 import type { Shared } from "./shared.ts";
+import { Statements } from "./statements.ts";
 import { type Database, Table } from "./table.ts";
 import { JSON_COLUMNS, type Tables } from "./tables.ts";
 import { UsageTable } from "./usage-table.ts";
@@ -36,10 +37,11 @@ export interface Engine {
 
 export function createStore(db: Database, engine: Engine): Store {
   const { amongReplicas, shared, close } = engine;
+  const statements = new Statements();
   return {
-    ...queriesOn(db, engine),
+    ...queriesOn(db, engine, statements),
     feed: new Feed(db, engine.earlierAppends),
-    transaction: (work) => engine.transaction((tx) => work(queriesOn(tx, engine))),
+    transaction: (work) => engine.transaction((tx) => work(queriesOn(tx, engine, statements))),
     amongReplicas,
     shared,
     close,
@@ -48,11 +50,11 @@ export function createStore(db: Database, engine: Engine): Store {
 
 const NAMES = Object.keys(JSON_COLUMNS) as (keyof Tables)[];
 
-function queriesOn(db: Database, engine: Engine): Queries {
-  const tables = Object.fromEntries(NAMES.map((name) => [name, new Table(db, name)])) as TablesOf;
+function queriesOn(db: Database, engine: Engine, statements: Statements): Queries {
+  const tables = Object.fromEntries(NAMES.map((name) => [name, new Table(db, statements, name)])) as TablesOf;
   return {
     ...tables,
-    events: new EventTable(db),
+    events: new EventTable(db, statements),
     usage: new UsageTable(db),
     takeTurns: (key) => engine.takeTurns(db, key),
   };

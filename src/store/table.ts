@@ -1,6 +1,7 @@
 import type { Expression, ExpressionBuilder, Kysely, SqlBool } from "kysely";
 import { DroverError, messageOf } from "../port/errors.ts";
 import type { Page, Patch } from "../resources/common.ts";
+import type { Statement, Statements } from "./statements.ts";
 import { JSON_COLUMNS, type Row, type Tables } from "./tables.ts";
 
 export type RawRow = Record<string, unknown>;
@@ -30,17 +31,23 @@ export interface Ordering<Of> {
 /** The queries that every table shares. */
 export class Table<Of extends Row> {
   readonly #db: Database;
+  readonly #statements: Statements;
   readonly #name: string;
   readonly #jsonColumns: readonly PropertyKey[];
 
-  constructor(db: Database, name: keyof Tables) {
+  constructor(db: Database, statements: Statements, name: keyof Tables) {
     this.#db = db;
+    this.#statements = statements;
     this.#name = name;
     this.#jsonColumns = JSON_COLUMNS[name];
   }
 
   async find(id: string): Promise<Of | undefined> {
-    const raw = await this.#db.selectFrom(this.#name).selectAll().where("id", "=", id).executeTakeFirst();
+    const [raw] = await this.#statements.run(this.#db, {
+      shape: `find ${this.#name}`,
+      values: [id],
+      build: () => this.#db.selectFrom(this.#name).selectAll().where("id", "=", id),
+    });
     return raw && this.#decode(raw);
   }
 
@@ -83,20 +90,25 @@ export class Table<Of extends Row> {
   async insert(row: NewRow<Of>): Promise<Of> {
     const now = new Date().toISOString();
     const whole = { createdAt: now, updatedAt: now, ...row };
-    const query = this.#db.insertInto(this.#name).values(this.#encode(whole)).returning("seq");
-    const { seq } = await query.executeTakeFirstOrThrow().catch((error: unknown) => this.#explain(error));
-    return { ...whole, seq } as Of;
+    const columns = this.#encode(whole);
+    const [raw] = await this.#write({
+      shape: `insert ${this.#name} ${Object.keys(columns)}`,
+      values: Object.values(columns),
+      build: () => this.#db.insertInto(this.#name).values(columns).returning("seq"),
+    });
+    return { ...whole, seq: raw?.seq } as Of;
   }
 
   /** Compare-and-set: changes the row only if it still meets `expected`, and otherwise returns nothing. */
   async update(id: string, changes: Patch<Of>, expected: Filter<Of> = {}): Promise<Of | undefined> {
-    const raw = await this.#db
-      .updateTable(this.#name)
-      .set(this.#encode({ ...changes, updatedAt: new Date().toISOString() }))
-      .where(matching({ ...expected, id }))
-      .returningAll()
-      .executeTakeFirst()
-      .catch((error: unknown) => this.#explain(error));
+    const columns = this.#encode({ ...changes, updatedAt: new Date().toISOString() });
+    const filter = { ...expected, id };
+    const conditions = conditionsOf(filter);
+    const [raw] = await this.#write({
+      shape: `update ${this.#name} ${Object.keys(columns)} ${conditions.map(shapeOf)}`,
+      values: [...Object.values(columns), ...conditions.flatMap(({ operand }) => operand ?? [])],
+      build: () => this.#db.updateTable(this.#name).set(columns).where(matching(filter)).returningAll(),
+    });
     return raw && this.#decode(raw);
   }
 
@@ -111,6 +123,10 @@ export class Table<Of extends Row> {
 
   get #noun(): string {
     return this.#name.replace(/s$/, "");
+  }
+
+  #write(statement: Statement): Promise<RawRow[]> {
+    return this.#statements.run(this.#db, statement).catch((error: unknown) => this.#explain(error));
   }
 
   #encode(row: object): RawRow {
@@ -141,15 +157,32 @@ export class Table<Of extends Row> {
   }
 }
 
+interface Condition {
+  readonly column: string;
+  readonly operator: "is" | "in" | "<" | "=";
+  readonly operand: unknown;
+}
+
+function conditionsOf(filter: object): Condition[] {
+  return Object.entries(filter).flatMap(([column, wanted]): Condition | [] => {
+    if (wanted === undefined) return [];
+    if (wanted === null) return { column, operator: "is", operand: null };
+    if (Array.isArray(wanted)) return { column, operator: "in", operand: wanted };
+    return typeof wanted === "object"
+      ? { column, operator: "<", operand: wanted.below }
+      : { column, operator: "=", operand: wanted };
+  });
+}
+
+function shapeOf({ column, operator, operand }: Condition): string {
+  return `${column} ${operator} ${Array.isArray(operand) ? operand.length : ""}`;
+}
+
 function matching(filter: object): (eb: ExpressionBuilder<RawTables, string>) => Expression<SqlBool> {
   return (eb) =>
     eb.and(
-      Object.entries(filter)
-        .filter(([, wanted]) => wanted !== undefined)
-        .map(([column, wanted]) => {
-          if (wanted === null) return eb(column, "is", null);
-          if (Array.isArray(wanted)) return wanted.length > 0 ? eb(column, "in", wanted) : eb.or([]);
-          return typeof wanted === "object" ? eb(column, "<", wanted.below) : eb(column, "=", wanted);
-        }),
+      conditionsOf(filter).map(({ column, operator, operand }) =>
+        Array.isArray(operand) && operand.length === 0 ? eb.or([]) : eb(column, operator, operand),
+      ),
     );
 }

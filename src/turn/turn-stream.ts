@@ -1,8 +1,12 @@
+import { deferred } from "../port/deferred.ts";
 import type { StreamEvent } from "../port/events.ts";
 import { EventLimiter } from "./event-limits.ts";
 import { TurnLedger } from "./ledger.ts";
 import type { OutputLimit } from "./output-limit.ts";
 import { TranscriptRecorder } from "./transcript.ts";
+
+/** Each batch costs a commit and a write to every client, so a flood of deltas makes at most one in this time. */
+const DELTA_PACE_MS = 5;
 
 export interface TurnStreamOptions {
   /** Takes the events in order, one batch at a time. It must not reject. */
@@ -24,6 +28,8 @@ export class TurnStream {
   readonly #limiter: EventLimiter;
   #backlog: StreamEvent[] = [];
   #delivery: Promise<void> | undefined;
+  /** Set while deltas of this type gather. */
+  #pause: { readonly type: StreamEvent["type"]; end(): void } | undefined;
   #finished = false;
 
   constructor({ deliver, limit, past = [] }: TurnStreamOptions) {
@@ -47,6 +53,7 @@ export class TurnStream {
 
   /** Resolves once everything emitted so far has been delivered. */
   async flushed(): Promise<void> {
+    this.#pause?.end();
     await this.#delivery;
   }
 
@@ -61,6 +68,7 @@ export class TurnStream {
     const folded = tail && fold(tail, event);
     if (folded) this.#backlog[this.#backlog.length - 1] = folded;
     else this.#backlog.push(event);
+    if (event.type !== this.#pause?.type) this.#pause?.end();
     this.#delivery ??= this.#drain();
   }
 
@@ -71,8 +79,21 @@ export class TurnStream {
       const batch = this.#backlog;
       this.#backlog = [];
       await this.#deliver(batch);
+      const last = batch.at(-1);
+      if (last && "delta" in last) await this.#gather(last.type);
     }
     this.#delivery = undefined;
+  }
+
+  /** Lets more deltas of one type fold. Any other event ends the wait, so the first text never waits. */
+  async #gather(type: StreamEvent["type"]): Promise<void> {
+    if (this.#finished || this.#backlog.some((event) => event.type !== type)) return;
+    const { promise, resolve: end } = deferred();
+    const timer = setTimeout(end, DELTA_PACE_MS);
+    this.#pause = { type, end };
+    await promise;
+    this.#pause = undefined;
+    clearTimeout(timer);
   }
 }
 

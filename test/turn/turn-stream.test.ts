@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { deferred } from "../../src/port/deferred.ts";
 import { DEFAULT_OUTPUT_LIMIT } from "../../src/turn/output-limit.ts";
 import { transcriptOf } from "../../src/turn/transcript.ts";
@@ -91,6 +91,26 @@ test("behind a stalled consumer, deltas fold and snapshots replace each other", 
       { type: "plan_update", steps: [{ text: "new", status: "pending" }] },
     ],
   ]);
+});
+
+test("the first delta goes at once, and those behind it wait for the pace or for another kind of event", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const batches = [];
+  const deliver = async (batch) => void batches.push(batch.map(({ delta }) => delta).join("|"));
+  const stream = new TurnStream({ deliver, limit: DEFAULT_OUTPUT_LIMIT });
+  const emit = async (type, ...deltas) => {
+    for (const delta of deltas) await setImmediate(stream.emit({ type, delta }));
+  };
+  await emit("reasoning_delta", "a", "b", "c");
+  expect(batches).toEqual(["a"]);
+  await vi.runOnlyPendingTimersAsync();
+  await emit("reasoning_delta", "d");
+  expect(batches).toEqual(["a", "bc"]);
+  await emit("text_delta", "e", "f");
+  expect(batches).toEqual(["a", "bc", "d|e"]);
+  await stream.finish();
+  expect(batches).toEqual(["a", "bc", "d|e", "f"]);
 });
 
 test("a call's output is bounded, streamed or final", async () => {

@@ -1,0 +1,28 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Compilable, CompiledQuery } from "kysely";
+import type { Database, RawRow } from "./table.ts";
+
+export interface Statement {
+  /** Everything that decides the SQL. */
+  readonly shape: string;
+  /** The values in it, in the order in which the SQL has them. */
+  readonly values: readonly unknown[];
+  build(): Compilable;
+}
+
+/** Builds the SQL of each shape once. For the queries on a turn's path, building costs more than running. */
+export class Statements {
+  readonly #compiled = new Map<string, CompiledQuery>();
+
+  async run(db: Database, statement: Statement): Promise<RawRow[]> {
+    const compiled = this.#compiled.get(statement.shape) ?? this.#compile(statement);
+    return (await db.executeQuery<RawRow>({ ...compiled, parameters: statement.values })).rows;
+  }
+
+  #compile({ shape, values, build }: Statement): CompiledQuery {
+    const compiled = build().compile();
+    if (!isDeepStrictEqual(compiled.parameters, values)) throw new Error(`The values of "${shape}" are out of order.`);
+    this.#compiled.set(shape, { ...compiled, parameters: [] });
+    return compiled;
+  }
+}
