@@ -52,7 +52,9 @@ export class Service {
         log.error({ error: messageOf(error) }, "This replica could not join again");
         await setTimeout(REOPEN_PAUSE_MS, undefined, { signal }).catch(() => {});
       }
-      await this.#host.lifecycle.close();
+      await this.#host.lifecycle
+        .close()
+        .catch((error: unknown) => log.error({ error: messageOf(error) }, "This replica did not close cleanly"));
     }
   }
 }

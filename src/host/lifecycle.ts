@@ -88,7 +88,20 @@ export class Lifecycle {
   }
 
   async #close(): Promise<void> {
-    const { store, events, wakeups, runner, supervisor, containers, replicas, users, providers } = this.#services;
+    const { store, wakeups, replicas } = this.#services;
+    try {
+      await this.#endWork();
+      // Only if all has ended. Otherwise the lease runs out, by when each workspace has ended itself.
+      await replicas?.leave();
+    } finally {
+      this.#isClosed = true;
+      wakeups.close();
+      await store.close();
+    }
+  }
+
+  async #endWork(): Promise<void> {
+    const { events, runner, supervisor, containers, users, providers } = this.#services;
     this.#stopping.abort();
     this.#choresEnd.abort();
     events.stopInsisting();
@@ -97,9 +110,5 @@ export class Lifecycle {
     await supervisor.close();
     await Promise.all([containers, ...providers].map((provider) => provider.close()));
     await events.flushed();
-    this.#isClosed = true;
-    wakeups.close();
-    await replicas?.leave();
-    await store.close();
   }
 }

@@ -157,14 +157,14 @@ function conclude(run: TurnRun, result: TurnResult): TurnResult {
   return { ...result, output: compileOutputSchema(outputSchema).parse({ text: answer(), output: result.output }) };
 }
 
-/** Newest first, back to the last turn that asked for a fresh session. */
+/** Newest first, back to the last turn that ran on a fresh session. */
 async function* earlierTurns(db: Queries, threadId: string): AsyncGenerator<Message[]> {
   let below = Number.MAX_SAFE_INTEGER;
   while (true) {
     const turn = await db.turns.first({ threadId, endEventId: { below } }, { by: "endEventId", order: "desc" });
     if (!turn?.endEventId) return;
     yield transcriptOf(await db.events.ofTurn(turn.id));
-    if (turn.request.freshSession) return;
+    if (turn.request.freshSession && turn.forkPoint) return;
     below = turn.endEventId;
   }
 }

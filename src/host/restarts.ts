@@ -36,6 +36,8 @@ export class Restarts {
 
   async wherever(agent: AgentRow, homeFiles: readonly string[]): Promise<void> {
     const { store, replicas } = this.#services;
+    // One key may serve many thousands of agents, and few of them have a replica that runs their processes.
+    if (homeFiles.length === 0 && store.shared && !(await store.shared.leases.holderOf(agent.workspaceId))) return;
     try {
       await atHolder(replicas, await store.workspaces.get(agent.workspaceId), {
         name: "restartAgent",

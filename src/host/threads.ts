@@ -66,6 +66,8 @@ export class Threads {
     await runner.stop(({ thread }) => thread.id === id);
     await store.threads.delete({ id });
     wakeups.invalidate(id);
+    // Again, for a prompt that came in between.
+    await runner.stop(({ thread }) => thread.id === id);
     await closeThread(this.#services, scope);
   }
 

@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
-import { Kysely, type SqliteDatabase, SqliteDialect } from "kysely";
+import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
 import { DroverError, messageOf } from "../port/errors.ts";
 import { migrate } from "./migrations.ts";
 import { createStore, type Store } from "./store.ts";
@@ -61,14 +61,34 @@ function connect(path: string): Sqlite.Database {
 
 /** Kysely prepares every query anew, which costs more than running most of ours. */
 function cachingStatements(sqlite: Sqlite.Database): SqliteDatabase {
-  const statements = new Map<string, Sqlite.Statement>();
+  const statements = new Map<string, SqliteStatement>();
   return {
     close: () => sqlite.close(),
-    prepare(sql): Sqlite.Statement {
+    prepare(sql): SqliteStatement {
       if (statements.size > MAX_CACHED_STATEMENTS) statements.clear();
-      const statement = statements.get(sql) ?? sqlite.prepare(sql);
+      // On a full disk SQLite rolls back by itself, and the error of a second rollback would hide why.
+      if (sql === "rollback" && !sqlite.inTransaction) return sqlite.prepare("select 1");
+      const statement = statements.get(sql) ?? explaining(sqlite.prepare(sql));
       statements.set(sql, statement);
       return statement;
     },
+  };
+}
+
+/** A disk that is full or failing may recover, so it gets the code on which callers try again. */
+function explaining(statement: Sqlite.Statement): SqliteStatement {
+  const attempt = <Result>(query: () => Result): Result => {
+    try {
+      return query();
+    } catch (cause) {
+      if (!(cause instanceof Sqlite.SqliteError && /^SQLITE_(FULL|IOERR)/.test(cause.code))) throw cause;
+      throw new DroverError("store_unavailable", `SQLite is not available: ${cause.message}.`, { cause });
+    }
+  };
+  return {
+    reader: statement.reader,
+    all: (parameters) => attempt(() => statement.all(parameters)),
+    run: (parameters) => attempt(() => statement.run(parameters)),
+    iterate: (parameters) => statement.iterate(parameters),
   };
 }

@@ -2,10 +2,11 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import fc from "fast-check";
+import { sql } from "kysely";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { deferred } from "../../src/driver.ts";
 import { openPostgres } from "../../src/store/postgres/index.ts";
-import { openSqlite } from "../../src/store/sqlite.ts";
+import { connectSqlite, openSqlite } from "../../src/store/sqlite.ts";
 import { scratchDir } from "../support/drover.ts";
 import { POSTGRES_URL, query, scratchDatabase } from "../support/postgres.ts";
 
@@ -108,6 +109,16 @@ describe.for([
     ]);
     expect(await usage.totals({ until: "2000-01-01" })).toMatchObject([{ turns: 0, inputTokens: 0 }]);
   });
+});
+
+test("a SQLite file that cannot grow is unavailable, in a transaction too", async () => {
+  const db = await connectSqlite(join(await scratchDir(), "db"));
+  onTestFinished(() => db.destroy());
+  await sql`pragma max_page_count = 1`.execute(db);
+  const row = { id: "a", createdAt: "", updatedAt: "", inputDigest: "x".repeat(100_000) };
+  const write = (on) => on.insertInto("idempotency").values(row).execute();
+  await expect(write(db)).rejects.toMatchObject({ code: "store_unavailable" });
+  await expect(db.transaction().execute(write)).rejects.toMatchObject({ code: "store_unavailable" });
 });
 
 describe.runIf(POSTGRES_URL)("PostgreSQL alone", () => {
