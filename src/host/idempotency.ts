@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
-import { setTimeout } from "node:timers/promises";
-import { DroverError, hasCode } from "../port/errors.ts";
+import { DroverError, hasCode, messageOf } from "../port/errors.ts";
+import type { Logger } from "../port/log.ts";
 import type { Store } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
 import type { Wakeups } from "./wakeups.ts";
 
 const KEPT_MS = 24 * 60 * 60_000;
 const SWEEP_EVERY_MS = 60_000;
-const RETRY_MS = 100;
+const RETRY_MS = 500;
 
 export interface KeyedRequest {
   /** Whose key it is and what it is for. The same key in another scope is another request. */
@@ -22,12 +22,14 @@ export class Idempotency {
   readonly #store: Store;
   readonly #vault: Vault;
   readonly #wakeups: Wakeups;
+  readonly #log: Logger;
   #sweptAt = 0;
 
-  constructor({ store, vault, wakeups }: { store: Store; vault: Vault; wakeups: Wakeups }) {
+  constructor({ store, vault, wakeups, log }: { store: Store; vault: Vault; wakeups: Wakeups; log: Logger }) {
     this.#store = store;
     this.#vault = vault;
     this.#wakeups = wakeups;
+    this.#log = log;
   }
 
   /** Frees the keys of requests that a crash cut off. */
@@ -48,13 +50,11 @@ export class Idempotency {
     try {
       const output = await work(id + inputDigest);
       const reply = this.#vault.seal({ output: output as unknown });
-      await persistently(() => idempotency.update(id, { reply }));
+      await this.#conclude(id, () => idempotency.update(id, { reply }));
       return output;
     } catch (error) {
-      await persistently(() => idempotency.delete({ id }));
+      await this.#conclude(id, () => idempotency.delete({ id }));
       throw error;
-    } finally {
-      this.#wakeups.notify(id);
     }
   }
 
@@ -67,10 +67,7 @@ export class Idempotency {
     } catch (error) {
       // The row may have been stored although the reply was lost.
       if (hasCode(error, "store_unavailable"))
-        persistently(() => this.#store.idempotency.delete({ ...claim, reply: null })).then(
-          () => this.#wakeups.notify(id),
-          () => {},
-        );
+        void this.#conclude(id, () => this.#store.idempotency.delete({ ...claim, reply: null }));
       if (!hasCode(error, "conflict")) throw error;
     }
     const first = await this.#store.idempotency.find(id);
@@ -80,22 +77,21 @@ export class Idempotency {
     return first?.reply && this.#vault.open(first.reply);
   }
 
+  /** A key that stays claimed holds up every retry for a day, so while the store is away this goes on in the background. */
+  async #conclude(id: string, write: () => Promise<unknown>): Promise<void> {
+    try {
+      await write();
+      this.#wakeups.notify(id);
+    } catch (error) {
+      if (hasCode(error, "store_unavailable")) setTimeout(() => this.#conclude(id, write), RETRY_MS).unref();
+      else this.#log.warn({ error: messageOf(error) }, "An idempotency key was left claimed");
+    }
+  }
+
   async #sweep(): Promise<void> {
     if (Date.now() - this.#sweptAt < SWEEP_EVERY_MS) return;
     this.#sweptAt = Date.now();
     await this.#store.idempotency.delete({ createdAt: { below: new Date(Date.now() - KEPT_MS).toISOString() } });
-  }
-}
-
-/** A key that stays claimed holds up every retry for a day, so these writes wait out a store that is away. */
-async function persistently(write: () => Promise<unknown>): Promise<void> {
-  while (true) {
-    try {
-      return void (await write());
-    } catch (error) {
-      if (!hasCode(error, "store_unavailable")) throw error;
-      await setTimeout(RETRY_MS);
-    }
   }
 }
 

@@ -5,8 +5,11 @@ import fc from "fast-check";
 import { sql } from "kysely";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { deferred } from "../../src/driver.ts";
+import { Idempotency } from "../../src/host/idempotency.ts";
+import { Wakeups } from "../../src/host/wakeups.ts";
 import { openPostgres } from "../../src/store/postgres/index.ts";
 import { connectSqlite, openSqlite } from "../../src/store/sqlite.ts";
+import { Vault } from "../../src/store/vault.ts";
 import { scratchDir } from "../support/drover.ts";
 import { POSTGRES_URL, query, scratchDatabase } from "../support/postgres.ts";
 
@@ -182,6 +185,20 @@ describe.runIf(POSTGRES_URL)("PostgreSQL alone", () => {
       else await expect(appending).rejects.toMatchObject({ code: "store_unavailable" });
     }
     expect((await store.events.ofTurn("a")).map(({ delta }) => delta)).toEqual(["after"]);
+  });
+
+  test("a request whose key could not be given its reply is answered, and so is its repeat", async () => {
+    const url = await scratchDatabase();
+    const keys = new Idempotency({ store: await replica(url), vault: new Vault("k"), wakeups: new Wakeups() });
+    const request = { scope: [], key: "k", input: {} };
+    await query(
+      url,
+      `create function refuse() returns trigger language plpgsql as $$ begin raise disk_full; end $$;
+      create trigger refuse before update on idempotency execute function refuse()`,
+    );
+    expect(await keys.once(request, async () => "first")).toBe("first");
+    await query(url, "drop trigger refuse on idempotency");
+    expect(await keys.once(request, async () => "second")).toBe("first");
   });
 
   test("a wrong URL or encoding is named at once, without the password", async () => {
