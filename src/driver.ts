@@ -11,6 +11,7 @@ export * from "./port/controls.ts";
 export * from "./port/decisions.ts";
 export * from "./port/deferred.ts";
 export type * from "./port/driver.ts";
+export { Masker, scrub } from "./port/echoes.ts";
 export * from "./port/errors.ts";
 export * from "./port/events.ts";
 export * from "./port/json.ts";

@@ -24,6 +24,7 @@ import { Snapshots } from "./link/snapshots.ts";
 import { Broker, type BrokerAccess } from "./network/broker.ts";
 import { EgressProxy, proxyEnvironment } from "./network/egress.ts";
 import { Loopback } from "./network/loopback.ts";
+import { RequestRoom } from "./network/request-room.ts";
 import { openRoutes } from "./routes/index.ts";
 import type { Reveal } from "./routes/relay.ts";
 import type { NetworkPolicy, WorkspaceSpec } from "./spec.ts";
@@ -72,6 +73,7 @@ export class RunningWorkspace implements Workspace {
   readonly #egress: EgressProxy;
   readonly #activity: Activity;
   readonly #env: Record<string, string>;
+  readonly #requestRoom = new RequestRoom();
   readonly #homes = new Set<string>();
   readonly #listeners = new Set<(notice: Notice) => void>();
   #holds = 0;
@@ -187,7 +189,7 @@ export class RunningWorkspace implements Workspace {
 
   /** Opens a way to a model endpoint on which the credential is added outside the workspace. */
   grant(spec: BrokerSpec, access: BrokerAccess): BrokerGrant & Disposable {
-    const broker = new Broker(spec, access);
+    const broker = new Broker(spec, access, this.#requestRoom);
     const mount = this.#loopback.mount((request, response) => void broker.handle(request, response));
     return { ...mount, placeholder: broker.placeholder };
   }

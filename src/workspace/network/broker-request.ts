@@ -38,7 +38,7 @@ export function upstreamRequest(
   if (keyed && secret === undefined) url.searchParams.delete(KEY_PARAMETER);
   else if (keyed) url.searchParams.set(KEY_PARAMETER, secret ?? "");
 
-  // An error's body must be readable, to be scrubbed.
+  // A body must be readable, to be scrubbed.
   const headers: OutgoingHttpHeaders = { ...endToEnd(request), "accept-encoding": "identity" };
   for (const name of KEY_HEADERS) {
     const value = String(headers[name] ?? "");
@@ -48,12 +48,4 @@ export function upstreamRequest(
     else delete headers[name];
   }
   return { url, headers, keyed };
-}
-
-/** Removes a secret from what an endpoint said, in each spelling that an echo may have. */
-export function scrub(text: string, secret: string | undefined): string {
-  if (!secret) return text;
-  const inJson = JSON.stringify(secret).slice(1, -1);
-  const spellings = [secret, inJson, inJson.replaceAll("/", "\\/"), encodeURIComponent(secret)];
-  return spellings.reduce((clean, spelling) => clean.replaceAll(spelling, "[redacted]"), text);
 }

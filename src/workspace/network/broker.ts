@@ -4,10 +4,12 @@ import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { BrokerSpec } from "../../port/broker.ts";
+import { masking, scrub } from "../../port/echoes.ts";
 import { DroverError, Failure, failureKindOfStatus, hasCode, messageOf } from "../../port/errors.ts";
 import { readLimited } from "../read-limited.ts";
-import { declaredPath, scrub, type UpstreamRequest, upstreamRequest } from "./broker-request.ts";
+import { declaredPath, type UpstreamRequest, upstreamRequest } from "./broker-request.ts";
 import { describeNetworkError, endToEnd, send } from "./outbound.ts";
+import { RequestRoom } from "./request-room.ts";
 import { holdAtFirstTool, type ModelCallWatcher } from "./tool-gate.ts";
 import { untilClosed } from "./until-closed.ts";
 
@@ -43,13 +45,16 @@ export class Broker {
   readonly placeholder = `drover-${randomBytes(24).toString("hex")}`;
   readonly #spec: BrokerSpec;
   readonly #access: BrokerAccess;
+  readonly #room: RequestRoom;
 
-  constructor(spec: BrokerSpec, access: BrokerAccess) {
+  /** The brokers of a workspace share one `room`. */
+  constructor(spec: BrokerSpec, access: BrokerAccess, room = new RequestRoom()) {
     if (!/^https?:\/\//i.test(spec.upstream) || !URL.canParse(spec.upstream)) {
       throw new DroverError("invalid_config", "The base URL must be an http:// or https:// URL.");
     }
     this.#spec = spec;
     this.#access = access;
+    this.#room = room;
   }
 
   /** Never rejects. */
@@ -60,7 +65,8 @@ export class Broker {
     const signal = untilClosed(response);
     const report = (failure: Failure): void => this.#spec.onFault?.({ failure, path, headers: request.headers });
     try {
-      const body = await readLimited(request.iterator({ destroyOnReturn: false }), MAX_REQUEST_BYTES);
+      const chunks = this.#room.hold(request.iterator({ destroyOnReturn: false }), response);
+      const body = await readLimited(chunks, MAX_REQUEST_BYTES);
       const { watcher } = this.#access;
       watcher?.onRequest();
       const { reply, secret } = await this.#authorize({ request, body, signal });
@@ -144,8 +150,9 @@ async function relay(
   response.writeHead(reply.statusCode ?? 200, replyHeaders(reply, secret));
   if (reply.readableLength === 0) response.flushHeaders();
   const signal = untilClosed(response);
+  const chunks = secret ? masking(reply, [secret]) : reply;
   // Unlike `pipe`, iterating joins all the chunks that one read brought into one write.
-  for await (const chunk of watcher ? holdAtFirstTool(reply, watcher) : reply) {
+  for await (const chunk of watcher ? holdAtFirstTool(chunks, watcher) : chunks) {
     if (!response.write(chunk)) await once(response, "drain", { signal });
   }
   response.end();
@@ -173,11 +180,14 @@ function reasonIn(text: string): string {
 
 function statusOf(error: unknown): number {
   if (hasCode(error, "too_large")) return 413;
+  if (hasCode(error, "limit_reached")) return 429;
   return error instanceof DroverError && error.code !== "endpoint_unreachable" ? 401 : 502;
 }
 
 function refuse(response: ServerResponse, status: number, message: string): void {
-  response.writeHead(status, { "content-type": "application/json", ...FINAL }).end(errorJson(message));
+  response
+    .writeHead(status, { "content-type": "application/json", ...(status !== 429 && FINAL) })
+    .end(errorJson(message));
 }
 
 /** In a shape that the SDKs of OpenAI, Anthropic and Google all read. */

@@ -2,8 +2,8 @@ import { once } from "node:events";
 import type { IncomingMessage, OutgoingHttpHeaders, RequestListener, ServerResponse } from "node:http";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import { masking, scrub } from "../../port/echoes.ts";
 import { DroverError, hasCode } from "../../port/errors.ts";
-import { scrub } from "../network/broker-request.ts";
 import { type Destination, describeNetworkError, send } from "../network/outbound.ts";
 import { untilClosed } from "../network/until-closed.ts";
 import { readLimited } from "../read-limited.ts";
@@ -69,7 +69,7 @@ export class Relay {
     return reply;
   }
 
-  /** Passes a reply on, through `edit` if there is one. A refusal is scrubbed first. */
+  /** Passes a reply on, through `edit` if there is one. An echo of the token is taken out first. */
   async answer(reply: IncomingMessage, edit?: (body: AsyncIterable<Buffer>) => AsyncIterable<Buffer>): Promise<void> {
     const status = reply.statusCode ?? 502;
     const headers = pick(reply, REPLY_HEADERS);
@@ -85,7 +85,8 @@ export class Relay {
       );
     }
     if (edit) delete headers["content-length"];
-    await pipeline(edit?.(reply) ?? reply, this.#response.writeHead(status, headers));
+    const body = masking(reply, this.#secrets);
+    await pipeline(edit?.(body) ?? body, this.#response.writeHead(status, headers));
   }
 
   async #authorization({ credentialId, username }: Access = {}): Promise<OutgoingHttpHeaders> {
