@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { type ApprovalPolicy, grantKey, ruleOn } from "../policy/index.ts";
 import { onAbort } from "../port/abort.ts";
 import type {
@@ -31,6 +32,8 @@ export interface Asker {
   /** Resolves once the turn and its earlier events are stored. */
   rules(): Promise<DecisionRules>;
   emit(event: StreamEvent): void;
+  /** Whether the turn has room for this request. */
+  admits(request: DecisionRequest): boolean;
   /** Aborts when nothing can be asked any more. */
   readonly signal: AbortSignal;
 }
@@ -46,6 +49,8 @@ export interface DecisionRules {
 
 type Outcome = ApprovalOutcome | QuestionOutcome;
 
+const MAX_OPEN_CARDS = 256;
+
 const WITHDRAWN: Settlement = { status: "cancelled", decidedBy: SYSTEM, reason: "The agent withdrew the request." };
 export const STOPPED: Settlement = { status: "cancelled", decidedBy: SYSTEM, reason: "The turn ended." };
 
@@ -58,6 +63,8 @@ export class DecisionFlow {
   constructor(services: DecisionServices, asker: Asker) {
     this.#services = services;
     this.#asker = asker;
+    // Every open card listens.
+    setMaxListeners(0, asker.signal);
   }
 
   get isWaiting(): boolean {
@@ -107,6 +114,8 @@ export class DecisionFlow {
   }
 
   #decide(request: DecisionRequest, options?: DecisionOptions): Promise<Outcome> {
+    if (!this.#asker.admits(request) || this.#running.size >= MAX_OPEN_CARDS)
+      return Promise.resolve({ status: "cancelled", reason: "The agent has asked for too much at once." });
     const outcome = this.open(request)
       .then((decision) => this.outcome(decision, options))
       .catch((error: unknown): Outcome => {

@@ -46,13 +46,14 @@ export function lateChannel(services: RunServices, { place, ended, signal }: Lat
   const backlog: StreamEvent[] = [];
   let stored = ended;
   const emit = (event: StreamEvent): void => {
-    const late = inGrammar(event).flatMap((each) => limiter.apply(each) ?? []);
+    const late = [limiter.apply(event) ?? []].flat().flatMap(inGrammar);
     if (backlog.length === 0 && late.length > 0) stored = stored.then(() => events.append(place, backlog.splice(0)));
     backlog.push(...late);
   };
 
   const decisions = new DecisionFlow(services, {
     emit,
+    admits: (request) => limiter.charge(request),
     signal,
     async rules() {
       await ended;

@@ -80,11 +80,13 @@ export class TurnRun {
       deliver: (events) =>
         ready ? ready.then(() => services.events.append(place, events)) : services.events.append(place, events),
       limit: services.outputLimit,
+      onFlood: (failure) => this.stop(failure),
       past,
     });
     this.decisions = new DecisionFlow(services, {
       rules: () => this.stream.flushed().then(() => decisionRules(services, this)),
       emit: (event) => this.#emit(event),
+      admits: (request) => this.stream.limiter.charge(request),
       signal: this.#cards.signal,
     });
     this.steering = this.#createPump(past !== undefined);

@@ -4,12 +4,16 @@ import { withDeadline } from "../port/abort.ts";
 import { deferred } from "../port/deferred.ts";
 import { Failure, messageOf } from "../port/errors.ts";
 import type { JsonObject } from "../port/json.ts";
+import { hasTooManyValues, MAX_JSON_VALUES } from "../port/json-size.ts";
 import type { Logger } from "../port/log.ts";
 import type { AgentProcess, ProcessScope } from "../port/processes.ts";
 import { publicMessage } from "../port/public-message.ts";
 import { LineSplitter } from "./line-splitter.ts";
 
 const STALL_MS = 30_000;
+/** Replies pile up for a process that asks and does not read. Each also costs about a kilobyte to keep. */
+const MAX_UNREAD_BYTES = 256 * 2 ** 20;
+const BYTES_PER_MESSAGE = 1024;
 const EXIT_AFTER_OUTPUT_MS = 5000;
 const NOISE_SAMPLE_CHARACTERS = 500;
 
@@ -76,6 +80,8 @@ function deliver(line: string, receive: Receiver, log: Logger): Promise<void> | 
 
 function parseObject(line: string): JsonObject | undefined {
   if (!line.trimStart().startsWith("{")) return undefined;
+  if (hasTooManyValues(line))
+    throw new Failure("frame_too_large", `The agent sent a message of more than ${MAX_JSON_VALUES} values.`);
   try {
     return JSON.parse(line);
   } catch {
@@ -85,14 +91,19 @@ function parseObject(line: string): JsonObject | undefined {
 
 function watchWrites(stdin: Writable, stallMs: number, fail: (failure: Failure) => void): (line: string) => void {
   let stall: NodeJS.Timeout | undefined;
+  let unread = 0;
   const relax = (): void => {
+    unread = 0;
     clearTimeout(stall);
     stall = undefined;
   };
   const stalled = (): void => fail(new Failure("runtime_stalled", "The agent stopped reading its input."));
   stdin.on("drain", relax).on("finish", relax);
   return (line) => {
-    if (!stdin.writable || !stdin.write(line)) stall ??= setTimeout(stalled, stallMs).unref();
+    if (unread > MAX_UNREAD_BYTES) return stalled();
+    if (stdin.writable && stdin.write(line)) return;
+    unread += line.length + BYTES_PER_MESSAGE;
+    stall ??= setTimeout(stalled, stallMs).unref();
   };
 }
 

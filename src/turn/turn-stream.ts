@@ -1,4 +1,5 @@
 import { deferred } from "../port/deferred.ts";
+import type { Failure } from "../port/errors.ts";
 import type { StreamEvent } from "../port/events.ts";
 import { EventLimiter } from "./event-limits.ts";
 import { TurnLedger } from "./ledger.ts";
@@ -12,6 +13,8 @@ export interface TurnStreamOptions {
   /** Takes the events in order, one batch at a time. It must not reject. */
   deliver(events: StreamEvent[]): Promise<void>;
   readonly limit: OutputLimit;
+  /** The agent has sent more than a turn may hold. What else it sends is dropped. */
+  onFlood?(failure: Failure): void;
   /** What was delivered earlier, for a turn that is taken up again. */
   readonly past?: Iterable<StreamEvent>;
 }
@@ -24,17 +27,17 @@ export interface TurnStreamOptions {
 export class TurnStream {
   readonly ledger = new TurnLedger();
   readonly transcript = new TranscriptRecorder();
+  readonly limiter: EventLimiter;
   readonly #deliver: TurnStreamOptions["deliver"];
-  readonly #limiter: EventLimiter;
   #backlog: StreamEvent[] = [];
   #delivery: Promise<void> | undefined;
   /** Set while deltas of this type gather. */
   #pause: { readonly type: StreamEvent["type"]; end(): void } | undefined;
   #finished = false;
 
-  constructor({ deliver, limit, past = [] }: TurnStreamOptions) {
+  constructor({ deliver, limit, onFlood, past = [] }: TurnStreamOptions) {
     this.#deliver = deliver;
-    this.#limiter = new EventLimiter(limit);
+    this.limiter = new EventLimiter(limit, onFlood);
     for (const event of past) {
       this.ledger.admit(event);
       this.transcript.add(event);
@@ -43,7 +46,7 @@ export class TurnStream {
 
   /** After `finish`, the event is dropped. */
   emit(event: StreamEvent): void {
-    const limited = this.#finished ? undefined : this.#limiter.apply(event);
+    const limited = this.#finished ? undefined : this.limiter.apply(event);
     if (!limited) return;
     for (const admitted of this.ledger.admit(limited)) {
       this.transcript.add(admitted);

@@ -2,12 +2,14 @@ import { type ClientHttp2Session, type ClientHttp2Stream, connect } from "node:h
 import type { Duplex } from "node:stream";
 import { z } from "zod";
 import { DroverError, type ErrorCode, Failure } from "../../port/errors.ts";
+import { hasTooManyValues, MAX_JSON_VALUES } from "../../port/json-size.ts";
 import { publicMessage } from "../../port/public-message.ts";
 import { ChangedFile } from "../../resources/workspace-changes.ts";
 import type { CallName, CallReply, CallRequest } from "../bridge/protocol.ts";
 import { SESSION_OPTIONS, SESSION_WINDOW } from "../bridge/protocol.ts";
 import { readLimited } from "../read-limited.ts";
 import { asConnection } from "./connection.ts";
+import { Deadlines } from "./deadlines.ts";
 
 const MAX_REPLY_BYTES = 64 * 2 ** 20;
 const PARKED_STREAMS = 4;
@@ -38,11 +40,11 @@ const REPLIES: { [Name in CallName]: z.ZodType<CallReply<Name>> } = {
   download: z.int(),
   upload: z.null(),
   replace: z.null(),
-  list: z.array(z.object({ name: z.string(), kind: FileKind, size: z.number(), modifiedAt: z.string() })),
+  list: listOf(z.object({ name: z.string(), kind: FileKind, size: z.number(), modifiedAt: z.string() })),
   makeDirectory: z.null(),
   remove: z.null(),
   snapshot: z.object({ tree: z.string().regex(/^[\da-f]{40}$/), skipped: z.record(z.string(), z.string()) }),
-  compare: z.array(ChangedFile),
+  compare: listOf(ChangedFile),
   patch: z.string(),
   restore: z.null(),
 };
@@ -71,16 +73,21 @@ export class Link {
   readonly closed: Promise<void>;
   readonly #session: ClientHttp2Session;
   readonly #ended: Promise<Failure>;
+  readonly #deadlines = new Deadlines((what) => this.#giveUp(what));
+  #silence: Failure | undefined;
   #channels = 0;
 
   /** `ended` resolves with why the container is gone. Calls that the pipe's end cuts off reject with it. */
   constructor(pipe: Duplex, ended: Promise<Failure>) {
     this.#ended = ended;
     this.#session = connect("http://bridge", { ...SESSION_OPTIONS, createConnection: () => pipe });
-    this.#session.on("error", () => {}).once("connect", () => this.#session.setLocalWindowSize(SESSION_WINDOW));
+    this.#session.on("error", () => {});
+    this.#session.once("connect", () => this.open && this.#session.setLocalWindowSize(SESSION_WINDOW));
     this.#session.once("goaway", () => this.#session.destroy());
     this.closed = new Promise((resolve) => this.#session.once("close", resolve));
     void ended.then(() => this.#session.destroy());
+    const ping = (): Promise<unknown> => new Promise((resolve) => this.open && this.#session.ping(resolve));
+    void this.#deadlines.keep(ping, this.closed);
   }
 
   get open(): boolean {
@@ -89,12 +96,13 @@ export class Link {
 
   async call<Name extends CallName>(name: Name, request: CallRequest<Name>): Promise<CallReply<Name>> {
     let reply: z.infer<typeof Envelope>;
+    using _deadline = this.#deadlines.set(name);
     try {
       const stream = this.#request(`/call/${name}`).end(JSON.stringify(request));
-      reply = Envelope.parse(JSON.parse((await readLimited(stream, MAX_REPLY_BYTES)).toString()));
+      reply = Envelope.parse(await readJson(stream));
       if (!reply.error) return REPLIES[name].parse(reply.result) as CallReply<Name>;
     } catch (cause) {
-      if (!this.open) throw await this.#ended;
+      if (!this.open) throw await this.#ended.then((reason) => this.#silence ?? reason);
       if (cause instanceof DroverError) throw cause;
       throw new Failure("workspace_unavailable", `The workspace gave no proper answer to "${name}".`, { cause });
     }
@@ -130,8 +138,25 @@ export class Link {
     refill();
   }
 
+  /** The workspace ends with its pipe, which also ends whatever the bridge would not. */
+  #giveUp(what: string): void {
+    this.#silence ??= new Failure("workspace_unavailable", `The workspace did not answer "${what}", so it was ended.`);
+    this.#session.destroy();
+  }
+
   #request(path: string, endStream = false): ClientHttp2Stream {
     // Whoever reads the stream sees its error; one that nobody reads must not end the service.
     return this.#session.request({ ":method": "POST", ":path": path }, { endStream }).on("error", () => {});
   }
+}
+
+async function readJson(stream: ClientHttp2Stream): Promise<unknown> {
+  const json = (await readLimited(stream, MAX_REPLY_BYTES)).toString();
+  if (hasTooManyValues(json)) throw new DroverError("too_large", `The reply has over ${MAX_JSON_VALUES} values.`);
+  return JSON.parse(json);
+}
+
+/** Throws at the first wrong item. `z.array` would describe them all, at a kilobyte each. */
+function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
+  return z.array(z.unknown()).transform((items) => items.map((each) => item.parse(each)));
 }
