@@ -11,9 +11,9 @@ import type {
 } from "../api/operations/index.ts";
 import { END_OF_FEED, routeOf } from "../api/routes.ts";
 import type { RequestOptions, Transport } from "../api/transport.ts";
-import { onAbort } from "../port/abort.ts";
 import { DroverError, hasCode } from "../port/errors.ts";
 import { buildRequest, errorOf, serviceUrl } from "./request.ts";
+import { type Linked, linked, Requests } from "./requests.ts";
 import { Retry } from "./retry.ts";
 
 /** The service sends a heartbeat every 15 s, so a stream that is silent for this long is dead. */
@@ -30,7 +30,7 @@ export interface ConnectOptions {
 
 export function httpTransport({ url, token, retryMs = 60_000, fetch: send = fetch }: ConnectOptions): Transport {
   const base = serviceUrl(url);
-  const closing = new AbortController();
+  const requests = new Requests();
   let hasAnswered = false;
   // A URL that has never answered is more likely wrong than restarting.
   const newRetry = (signal: AbortSignal, { once = false } = {}): Retry =>
@@ -54,7 +54,7 @@ export function httpTransport({ url, token, retryMs = 60_000, fetch: send = fetc
   ): Promise<Output<Name>> {
     const { method } = routeOf(name);
     const idempotencyKey = options.idempotencyKey ?? (method === "POST" ? randomKey() : undefined);
-    using request = linked(closing.signal, options.signal);
+    using request = requests.open(options.signal);
     const retry = newRetry(request.signal);
     while (true) {
       try {
@@ -73,7 +73,7 @@ export function httpTransport({ url, token, retryMs = 60_000, fetch: send = fetc
     input: Input<Name>,
     options: RequestOptions = {},
   ): AsyncIterable<Output<Name>> {
-    using request = linked(closing.signal, options.signal);
+    using request = requests.open(options.signal);
     // Asking again for a feed that starts something would start it twice.
     let retry = newRetry(request.signal, { once: routeOf(name).method === "POST" });
     let resumed: object = input;
@@ -98,7 +98,7 @@ export function httpTransport({ url, token, retryMs = 60_000, fetch: send = fetc
     input: object,
     options: RequestOptions = {},
   ): Promise<ReadableStream<Uint8Array>> {
-    const request = linked(closing.signal, options.signal);
+    const request = requests.open(options.signal);
     const release = (): void => request[Symbol.dispose]();
     try {
       const { body } = await persist(newRetry(request.signal), () => exchange(name, input, { signal: request.signal }));
@@ -117,7 +117,7 @@ export function httpTransport({ url, token, retryMs = 60_000, fetch: send = fetc
     content: Content,
     options: RequestOptions = {},
   ): Promise<void> {
-    using request = linked(closing.signal, options.signal);
+    using request = requests.open(options.signal);
     const retry = newRetry(request.signal, { once: isStream(content) });
     await persist(retry, () => exchange(name, input, { signal: request.signal, content }));
   }
@@ -127,7 +127,7 @@ export function httpTransport({ url, token, retryMs = 60_000, fetch: send = fetc
     feed,
     download,
     upload,
-    close: async () => closing.abort(new DroverError("closed", "This client has been closed.")),
+    close: async () => requests.close(new DroverError("closed", "This client has been closed.")),
   };
 }
 
@@ -159,25 +159,6 @@ async function* serverEvents(response: Response, connection: Linked): AsyncGener
   }
   // Reading on to the body's end lets the connection be used again.
   await reader?.read().catch(() => {});
-}
-
-interface Linked extends Disposable {
-  readonly signal: AbortSignal;
-  abort(): void;
-}
-
-/** Aborts with any of its parents, and when it is disposed. Unlike `AbortSignal.any`, it leaves nothing on them. */
-function linked(...parents: (AbortSignal | undefined)[]): Linked {
-  const controller = new AbortController();
-  const listening = parents.map((parent) => onAbort(parent, () => controller.abort(parent?.reason)));
-  return {
-    signal: controller.signal,
-    abort: () => controller.abort(),
-    [Symbol.dispose]: () => {
-      for (const listener of listening) listener[Symbol.dispose]();
-      controller.abort();
-    },
-  };
 }
 
 /** `crypto.randomUUID` is missing on a page that was served over plain HTTP. */
