@@ -116,10 +116,14 @@ export class Admission {
       const repeated = idSeed === undefined ? undefined : await findAdmitted(tx, turnId, steerId);
       if (repeated) return repeated;
       const draft = { id: turnId, kind, request };
-      if (!thread.activeTurnId) {
+      // While a replica drains, a turn can wait although the slot is free.
+      const ahead =
+        thread.activeTurnId ??
+        (runner.isDraining ? (await tx.turns.first({ threadId: thread.id, status: "queued" }))?.id : undefined);
+      if (!ahead) {
         await this.#checkOwnersShare(tx, thread.owner);
         if (!runner.isDraining) return { thread, turn: await insertTurn(tx, thread, { ...draft, status: "running" }) };
-      } else if (whenBusy === "reject") throw busy(thread.activeTurnId);
+      } else if (whenBusy === "reject") throw busy(ahead);
 
       const active = thread.activeTurnId ? await tx.turns.get(thread.activeTurnId) : undefined;
       const waiting = await tx.turns.count({ threadId: thread.id, status: "queued" });

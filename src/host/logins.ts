@@ -13,6 +13,7 @@ import type { Wakeups } from "./wakeups.ts";
 /** No vendor's code lasts longer. */
 const LIFETIME_MS = 30 * 60_000;
 const MAX_PENDING = 100;
+const MAX_PENDING_PER_OWNER = 10;
 
 export interface LoginServices {
   readonly store: Store;
@@ -24,6 +25,7 @@ export interface LoginServices {
 }
 
 interface Attempt {
+  readonly owner?: string;
   readonly cancel: AbortController;
   readonly started: Promise<DeviceLogin>;
   /** Never rejects. */
@@ -44,8 +46,7 @@ export class Logins {
     const { store, registry, accountRooms } = this.#services;
     const provider = registry.require(credential.runtime ?? "", "login");
     while (this.#attempts.has(credential.id)) await this.cancel(credential.id);
-    if (this.#attempts.size >= MAX_PENDING)
-      throw new Failure("rate_limited", `${MAX_PENDING} sign-ins are pending already.`);
+    this.#checkRoom(credential);
 
     const cancel = new AbortController();
     const room = accountRooms.open(credential, "login");
@@ -57,7 +58,7 @@ export class Logins {
       return login;
     });
     const finished = this.#finish(credential, room, { cancel, started });
-    this.#attempts.set(credential.id, { cancel, started, finished });
+    this.#attempts.set(credential.id, { owner: credential.owner, cancel, started, finished });
     await started.catch((error: unknown) => finished.then(() => Promise.reject(upstream(error))));
     return this.read(credential.id);
   }
@@ -103,6 +104,13 @@ export class Logins {
 
   async close(): Promise<void> {
     await Promise.all([...this.#attempts.keys()].map((id) => this.cancel(id)));
+  }
+
+  #checkRoom({ owner }: CredentialRow): void {
+    const own = [...this.#attempts.values()].filter((attempt) => owner !== undefined && attempt.owner === owner);
+    if (this.#attempts.size < MAX_PENDING && own.length < MAX_PENDING_PER_OWNER) return;
+    const limits = `${MAX_PENDING} in all, and ${MAX_PENDING_PER_OWNER} for one owner`;
+    throw new DroverError("limit_reached", `Too many sign-ins are pending: the limit is ${limits}.`);
   }
 
   async #finish(
