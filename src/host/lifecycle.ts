@@ -8,6 +8,9 @@ import type { Replicas } from "./replicas/replicas.ts";
 import type { Runner } from "./runner.ts";
 import type { Wakeups } from "./wakeups.ts";
 
+/** Longer than a driver gets to stop. A bridge that does not answer would hold a close up for minutes. */
+const CLOSE_GRACE_MS = 15_000;
+
 interface Closable {
   close(): Promise<void>;
 }
@@ -88,12 +91,14 @@ export class Lifecycle {
   }
 
   async #close(): Promise<void> {
-    const { store, wakeups, replicas } = this.#services;
+    const { store, wakeups, containers, replicas } = this.#services;
+    const overdue = setTimeout(() => containers.close().catch(() => {}), CLOSE_GRACE_MS).unref();
     try {
       await this.#endWork();
       // Only if all has ended. Otherwise the lease runs out, by when each workspace has ended itself.
       await replicas?.leave();
     } finally {
+      clearTimeout(overdue);
       this.#isClosed = true;
       wakeups.close();
       await store.close();

@@ -1,3 +1,5 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchDir } from "../support/drover.ts";
 import { descendantsOf } from "../support/serve.ts";
@@ -29,7 +31,10 @@ test.each(isLong ? RUNTIMES : ["loop"])(
   "%s: memory, descriptors and processes stay flat",
   { timeout: 3_600_000 },
   async (runtime) => {
-    const service = await startService({ dataDir: await scratchDir() });
+    const base = await scratchDir();
+    // The pool of idle processes then fills within the first readings.
+    await writeFile(join(base, "config.mjs"), "export default { processes: { maxIdle: 3 } };");
+    const service = await startService({ dataDir: join(base, "data"), args: ["--config", join(base, "config.mjs")] });
     const agent = await service.drover.createAgent((await startFickleModel(runtime)).agent);
     const turnsPerStretch = (TURNS * (runtime === "loop" ? 1 : CLI_SHARE)) / STRETCHES;
     const readings = [];

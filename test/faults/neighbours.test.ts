@@ -1,6 +1,7 @@
+import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { firstEvent } from "../support/drover.ts";
 import { startNeighbours } from "./support/neighbours.ts";
+import { bridgesOf } from "./support/processes.ts";
 
 const TIMEOUT = { timeout: 300_000 };
 const failsWith = (code) => ({ status: "failed", error: { code } });
@@ -59,25 +60,23 @@ test("a bridge that floods, lies or sends garbage harms only its own workspace",
   }
 });
 
-// It waits out the real deadlines, which the tests of the link and of the runner skip with a false clock.
+// It waits out the real deadlines, which deadlines.test.ts skips with a false clock.
 test.runIf(process.env.DROVER_TEST_ALL)("what hangs is ended, and holds nothing else up", TIMEOUT, async () => {
   const street = await startNeighbours();
-  const promptIn = async ({ id }) => {
-    const agent = await street.service.drover.createAgent({ ...street.model.agent, workspaceId: id });
-    return (await agent.createThread()).prompt("HOLD");
-  };
   const [deaf, frozen] = [await street.workspace("/opt/bad-bridge"), await street.workspace("/opt/bad-agent")];
   const silent = await badAgent(street, { timeouts: { silenceMs: 3000 } });
   const hung = await (await silent.createThread()).prompt("hang");
   const listing = deaf.listFiles("hang").catch((error) => error);
+  await street.expectNoHarm();
+  const reading = deaf.readText("file").catch((error) => error);
   const freezing = frozen.exec("sleep 1; kill -STOP $PPID; sleep 600");
   await street.expectNoHarm();
   expect(await hung.result()).toMatchObject(failsWith("runtime_stalled"));
-  expect(await listing).toMatchObject({ code: "workspace_unavailable" });
+  for (const call of [listing, reading]) expect(await call).toMatchObject({ code: "workspace_unavailable" });
   expect(await freezing).toMatchObject({ error: { code: "workspace_unavailable" } });
   await street.expectNoHarm();
 
-  await firstEvent(await promptIn(frozen), "text_delta");
-  void frozen.exec("sleep 1; kill -STOP $PPID").catch(() => {});
-  expect(await street.service.stop("SIGINT")).toBe(0);
+  for (const bridge of bridgesOf(street.service.pid())) process.kill(bridge, "SIGSTOP");
+  const beforeAnyDeadline = setTimeout(50_000, "still running", { ref: false });
+  expect(await Promise.race([street.service.stop("SIGINT"), beforeAnyDeadline])).toBe(0);
 });
