@@ -21,7 +21,8 @@ export async function startFickleModel(runtime: string, heard = new Map<string, 
   const script = (request) => {
     const aside = answerAside(scripting, request, "summary");
     if (aside) return aside;
-    const told = request.messages.flatMap(({ role, text }) => (role === "user" && text.match(ORDER)) || []);
+    // Not the user's messages alone: Claude Code 2.1 sends a steer that follows a tool call under another role.
+    const told = request.text.match(ORDER) ?? [];
     const counts = new Map<string, number>();
     for (const order of told) counts.set(order, (counts.get(order) ?? 0) + 1);
     for (const [order, count] of counts) heard.set(order, Math.max(count, heard.get(order) ?? 0));
