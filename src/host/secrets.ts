@@ -9,6 +9,8 @@ import type { AccountRooms } from "./account-rooms.ts";
 import { type Home, restoreLoginFiles } from "./login-files.ts";
 import type { AgentScope } from "./scope.ts";
 
+const REST_MS = 30_000;
+
 export interface SecretServices {
   readonly store: Store;
   readonly vault: Vault;
@@ -19,6 +21,8 @@ export interface SecretServices {
 /** The one way from a stored credential to its secret. */
 export class Secrets {
   readonly #services: SecretServices;
+  /** Sign-ins whose early renewal has just failed. Trying again at once would hold up every call to the model. */
+  readonly #resting = new Set<string>();
 
   constructor(services: SecretServices) {
     this.#services = services;
@@ -53,7 +57,8 @@ export class Secrets {
     const { store, vault, accountRooms } = this.#services;
     if (credential.secret) return vault.open(credential.secret);
     const isStale = ({ accessToken, renewAt }: SignIn): boolean =>
-      accessToken !== undefined && (accessToken === refused || Date.parse(renewAt ?? "") <= Date.now());
+      accessToken !== undefined &&
+      (accessToken === refused || (Date.parse(renewAt ?? "") <= Date.now() && !this.#resting.has(credential.id)));
     const current = this.#signInOf(await store.credentials.get(credential.id));
     if (!isStale(current)) return current.accessToken;
     return accountRooms.exclusively(credential.id, async (row) => {
@@ -63,6 +68,8 @@ export class Secrets {
       await accountRooms.renew(row).catch((error: unknown) => {
         // Until the endpoint refuses it, the token may well outlast the issuer's outage.
         if (signIn.accessToken === refused) throw error;
+        this.#resting.add(row.id);
+        setTimeout(() => this.#resting.delete(row.id), REST_MS).unref();
       });
       return this.#signInOf(await store.credentials.get(row.id)).accessToken;
     });

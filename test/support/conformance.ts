@@ -11,3 +11,11 @@ export function conform(options: SuiteOptions) {
   registerConformance(options, runner);
   registerConformance({ ...options, ...brief, transport: options.transport === "http" ? "library" : "http" }, runner);
 }
+
+/** For an agent that takes seconds to start each thread: all of the suite in CI, and else its first topics. */
+export function conformSlowStarter(options) {
+  const topics = process.env.DROVER_TEST_ALL ? undefined : ["turns", "tools"];
+  if (topics)
+    process.stderr.write(`Left out: most of the suite for ${options.driver.runtime}. It needs DROVER_TEST_ALL=1.\n`);
+  registerConformance({ ...options, topics, crowd: 3, drover: { standby: false } }, { describe, test, afterAll });
+}

@@ -9,7 +9,7 @@ import { type Need, type Scenario, scenario } from "./scenario.ts";
 import type { Stage } from "./stage.ts";
 
 /** A scripted issuer, with a model that takes only that issuer's current token. */
-class Vendor {
+export class Vendor {
   readonly issuer: ScriptedIssuer;
   script: ModelScript = () => ({ text: "Signed in." });
   modelUrl = "";

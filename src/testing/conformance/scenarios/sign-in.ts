@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
+import type { Agent } from "../../../api/types.ts";
 import { assertFields, assertLacks } from "../checks.ts";
 import { gate } from "../play.ts";
 import type { Scenario } from "../scenario.ts";
-import { withVendor } from "../vendor.ts";
+import { type Vendor, withVendor } from "../vendor.ts";
 
 const DUMP = 'env; cat /proc/[0-9]*/environ; find "$HOME" /tmp -type f -size -1000k -exec cat {} +';
 
@@ -48,20 +49,18 @@ export const signIn: Scenario[] = [
     },
   ),
 
-  withVendor("a token is renewed before it expires, and an outage of the issuer ends no sign-in", async (vendor) => {
-    const { grants } = vendor.issuer;
-    grants.lifetimeSeconds = 2;
-    const agent = await vendor.agent(await vendor.signIn());
-    grants.lifetimeSeconds = 3600;
-    await delay(1000);
-    const before = grants.refreshes;
-    grants.down = true;
+  withVendor("a token is renewed before it expires", async (vendor) => {
+    const agent = await agentDueForRenewal(vendor);
+    const before = vendor.issuer.grants.refreshes;
     assertFields(await vendor.turn(agent), { status: "completed", error: undefined });
-    grants.down = false;
-    assertFields(await vendor.turn(agent), { status: "completed", error: undefined });
-    assert.equal(grants.refreshes - before, 1);
+    assert.equal(vendor.issuer.grants.refreshes - before, 1);
+  }),
 
+  withVendor("an outage of the issuer ends no sign-in", async (vendor) => {
+    const { grants } = vendor.issuer;
+    const agent = await agentDueForRenewal(vendor);
     grants.down = true;
+    assertFields(await vendor.turn(agent), { status: "completed", error: undefined });
     grants.expire();
     assert.equal((await vendor.turn(agent)).error?.code, "endpoint_unreachable");
     grants.down = false;
@@ -126,3 +125,12 @@ export const signIn: Scenario[] = [
     ["scripting.takesToken"],
   ),
 ];
+
+async function agentDueForRenewal(vendor: Vendor): Promise<Agent> {
+  const { grants } = vendor.issuer;
+  grants.lifetimeSeconds = 2;
+  const agent = await vendor.agent(await vendor.signIn());
+  grants.lifetimeSeconds = 3600;
+  await delay(1000);
+  return agent;
+}
