@@ -22,7 +22,7 @@ const CROWD = {
 };
 
 const model = await startModel();
-if (chosen(["claude-code"]).length > 0) await hundredOfClaude();
+await hundredOfClaude();
 await thousand();
 
 async function hundredOfClaude() {

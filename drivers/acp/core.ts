@@ -3,6 +3,7 @@ import {
   abortable,
   Failure,
   hasCode,
+  IdleSessions,
   type Lease,
   type PromptInput,
   type ThreadContext,
@@ -26,6 +27,7 @@ export class AcpCore<Settings = unknown> {
   readonly extension: AcpExtension<Settings>;
   /** By thread. An entry goes when its session closes or its process ends. */
   readonly #sessions = new Map<string, AcpSession>();
+  readonly #idleOn = new WeakMap<AcpConnection, IdleSessions>();
   readonly #opening = new Map<string, Promise<unknown>>();
 
   constructor(extension: AcpExtension<Settings>) {
@@ -67,14 +69,19 @@ export class AcpCore<Settings = unknown> {
   async open(thread: ThreadContext<Settings>, signal: AbortSignal): Promise<SessionLease> {
     this.#retireIfSpent(thread);
     const lease = await this.connect(thread.agent, signal, thread);
+    const use = this.#idleSessionsOf(lease.client).use(thread.id);
+    const release = (): void => {
+      use[Symbol.dispose]();
+      lease[Symbol.dispose]();
+    };
     try {
       const session = await abortable(
         this.#inOrder(thread.id, () => this.#sessionOn(lease.client, thread)),
         signal,
       );
-      return { session, [Symbol.dispose]: () => lease[Symbol.dispose]() };
+      return { session, [Symbol.dispose]: release };
     } catch (error) {
-      lease[Symbol.dispose]();
+      release();
       throw error;
     }
   }
@@ -120,6 +127,22 @@ export class AcpCore<Settings = unknown> {
       () => this.#sessions.get(thread.id) === session && this.#sessions.delete(thread.id),
     );
     return session;
+  }
+
+  #idleSessionsOf(connection: AcpConnection): IdleSessions {
+    const idle: IdleSessions =
+      this.#idleOn.get(connection) ??
+      new IdleSessions((id) =>
+        this.#inOrder(id, async () => {
+          const session = this.#sessions.get(id);
+          if (session?.connection !== connection) return true;
+          if (!session.canRest || idle.isInUse(id)) return false;
+          await session.close();
+          return true;
+        }),
+      );
+    this.#idleOn.set(connection, idle);
+    return idle;
   }
 
   /** An agent that cannot close a session would keep each old one, so a thread's next session gets a new process. */

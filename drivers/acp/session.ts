@@ -87,6 +87,13 @@ export class AcpSession {
     return this.#agentTurn?.turn.ended ? undefined : this.#agentTurn;
   }
 
+  /** Whether closing it frees its memory, and loses nothing. */
+  get canRest(): boolean {
+    const { sessionCapabilities, loadSession } = this.connection.handshake.agentCapabilities;
+    const canReopen = Boolean(sessionCapabilities?.close && (sessionCapabilities.resume || loadSession));
+    return canReopen && !this.turn && !this.serving && this.calls.all().length === 0;
+  }
+
   /** Adds the session's id to `params`. Unless told otherwise, it waits for a minute. */
   request<Result = unknown>(method: string, params: JsonObject, options?: RequestOptions<Result>): Promise<Result> {
     const limited = { timeoutMs: CONTROL_TIMEOUT_MS, ...options };

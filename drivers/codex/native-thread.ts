@@ -40,6 +40,11 @@ export class NativeThread implements Listener {
     return this.#listening !== undefined;
   }
 
+  /** A turn or a command of its still runs. */
+  get isBusy(): boolean {
+    return [...this.#turns.values()].some(({ running, openCalls }) => running || openCalls.size > 0);
+  }
+
   listen(): void {
     this.#listening = this.server.router.listen(this.id, this);
   }

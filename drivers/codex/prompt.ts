@@ -1,19 +1,18 @@
 import type { PromptInput, TurnResult } from "agent-drover/driver";
-import { leaseAppServer } from "./app-server.ts";
 import { commandInput } from "./commands.ts";
 import { converse } from "./conversation.ts";
 import { endGoal, pursueGoal } from "./goals.ts";
 import { image, literal } from "./input.ts";
 import type { Session } from "./session.ts";
-import { openSession } from "./sessions.ts";
+import { leaseSession } from "./sessions.ts";
 import type { CodexSettings } from "./settings.ts";
 
 export async function prompt(input: PromptInput<CodexSettings>): Promise<TurnResult> {
   const { thread, signal, steering, outputSchema } = input;
   const action = input.command?.name === "goal" && input.command.args?.trim().toLowerCase();
   if (action === "pause" || action === "clear") return endGoal(input, action);
-  using lease = await leaseAppServer(thread.agent, signal);
-  const session = await openSession(lease.client, thread, signal);
+  using lease = await leaseSession(thread, signal);
+  const { session } = lease;
   if (session.toolsMissing) {
     const message = "Codex could not reach the host's tools. This turn runs without them.";
     input.emit({ type: "runtime_notice", code: "tools_unavailable", message });

@@ -59,6 +59,10 @@ export class Session {
     return this.state.goal?.status === "active";
   }
 
+  get isBusy(): boolean {
+    return this.turn !== undefined || this.thread.isBusy || this.subAgents.isBusy;
+  }
+
   request(method: string, params?: JsonObject): Promise<unknown> {
     return this.thread.server.request(method, { threadId: this.thread.id, ...params });
   }

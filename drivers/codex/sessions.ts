@@ -1,4 +1,4 @@
-import { abortable, Failure, withDeadline } from "agent-drover/driver";
+import { abortable, Failure, IdleSessions, withDeadline } from "agent-drover/driver";
 import { type AppServer, leaseAppServer } from "./app-server.ts";
 import { fingerprintOf, loadSession, type Origin } from "./load-session.ts";
 import type { Session } from "./session.ts";
@@ -13,21 +13,38 @@ const CLOSE_MS = 10_000;
  */
 const sessions = new Map<string, Promise<Session | undefined>>();
 
+const idleOn = new WeakMap<AppServer, IdleSessions>();
+
+/** Keeps a session open, and its process alive, until disposed. */
+export interface SessionLease extends Disposable {
+  readonly session: Session;
+}
+
+export async function leaseSession(thread: CodexThread, signal: AbortSignal, origin?: Origin): Promise<SessionLease> {
+  const lease = await leaseAppServer(thread.agent, signal);
+  const use = idleSessionsOf(lease.client).use(thread.id);
+  const release = (): void => {
+    use[Symbol.dispose]();
+    lease[Symbol.dispose]();
+  };
+  try {
+    return { session: await openSession(lease.client, thread, signal, origin), [Symbol.dispose]: release };
+  } catch (error) {
+    release();
+    throw error;
+  }
+}
+
 /** The thread's session on `server`, opened anew if it is elsewhere or no longer fits. */
-export function openSession(
-  server: AppServer,
-  thread: CodexThread,
-  signal: AbortSignal,
-  origin?: Origin,
-): Promise<Session> {
-  const opening = replace(thread, async (current) => {
+function openSession(server: AppServer, thread: CodexThread, signal: AbortSignal, origin?: Origin): Promise<Session> {
+  const opening = replace(thread.id, async (current) => {
     // A turn that the agent began by itself is never taken for the answer to a prompt.
     while (current?.turn) await current.turn.ended;
     if (current && !origin && fits(current, server, thread)) return current;
     await close(current);
     const session = await loadSession(server, thread, origin);
     // An empty step drops the entry of a session that has closed.
-    void session.thread.closed.then(() => replace(thread, async (latest) => latest));
+    void session.thread.closed.then(() => replace(thread.id, async (latest) => latest));
     return session;
   });
   return abortable(opening, signal);
@@ -47,16 +64,30 @@ export async function inspectSession<Result>(
 ): Promise<Result> {
   const open = await findSession(thread);
   if (open?.turn) return work(open);
-  using lease = await leaseAppServer(thread.agent, signal);
-  return await work(await openSession(lease.client, thread, signal));
+  using lease = await leaseSession(thread, signal);
+  return await work(lease.session);
 }
 
 export async function closeSession(thread: CodexThread): Promise<void> {
-  await replace(thread, async (current) => void (await close(current)));
+  await replace(thread.id, async (current) => void (await close(current)));
+}
+
+function idleSessionsOf(server: AppServer): IdleSessions {
+  const idle: IdleSessions =
+    idleOn.get(server) ??
+    new IdleSessions(async (id) => {
+      const left = await replace(id, async (current) => {
+        if (current?.thread.server !== server || current.isBusy || idle.isInUse(id)) return current;
+        return void (await close(current));
+      }).catch(() => undefined);
+      return left?.thread.server !== server;
+    });
+  idleOn.set(server, idle);
+  return idle;
 }
 
 function replace<Next extends Session | undefined>(
-  { id }: CodexThread,
+  id: string,
   step: (current: Session | undefined) => Promise<Next>,
 ): Promise<Next> {
   const previous = sessions.get(id) ?? Promise.resolve(undefined);

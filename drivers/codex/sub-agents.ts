@@ -26,6 +26,10 @@ export class SubAgents {
     }
   }
 
+  get isBusy(): boolean {
+    return [...this.#agents.values()].some(({ thread }) => thread.isBusy);
+  }
+
   async unload(): Promise<void> {
     await Promise.all(Array.from(this.#agents.values(), ({ thread }) => thread.unload()));
   }

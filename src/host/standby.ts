@@ -6,9 +6,12 @@ import { askDriver, closeThread, type SessionServices } from "./sessions.ts";
 
 /** Each may cost a process, so only the agents that were used last keep one. */
 const MAX_STANDBYS = 8;
+/** Well before an idle process is closed. Any more often, and standbys would crowd out the threads that are in use. */
+const RENEW_AFTER_MS = 60_000;
 
 interface Spare {
   readonly stop: AbortController;
+  readonly renewAt: number;
   /** Nothing, if it could not be opened. */
   readonly opened: Promise<{ readonly scope: ThreadScope; readonly projectStamp: string } | undefined>;
 }
@@ -29,7 +32,8 @@ export class Standby {
   /** Call it between turns: opening a session takes time from one that is running. */
   prepare({ agent }: ThreadScope): void {
     if (!this.#services.registry.find(agent.runtime, "standby")) return;
-    const spare = this.#spares.get(agent.id) ?? this.#open(agent.id);
+    const earlier = this.#spares.get(agent.id);
+    const spare = earlier && Date.now() < earlier.renewAt ? earlier : this.#open(agent.id, earlier);
     this.#spares.delete(agent.id);
     this.#spares.set(agent.id, spare);
     const [oldest] = this.#spares.keys();
@@ -65,22 +69,25 @@ export class Standby {
     await Promise.all(spares.map(({ opened }) => opened));
   }
 
-  #open(agentId: string): Spare {
-    const stop = new AbortController();
+  /** An earlier spare is opened again, which counts as a use, or brings it back if it was closed for lying idle. */
+  #open(agentId: string, earlier: Spare | undefined): Spare {
+    const stop = earlier?.stop ?? new AbortController();
     const failed = (error: unknown): undefined =>
       void this.#services.log.debug({ agentId, error: messageOf(error) }, "A standby session did not open");
     const opened: Spare["opened"] = (async () => {
       const { store, registry, containers } = this.#services;
-      const scope = { ...(await loadAgentScope(store, agentId)), thread: unsavedThread(newId("thr"), agentId) };
+      const known = await earlier?.opened;
+      const thread = known?.scope.thread ?? unsavedThread(newId("thr"), agentId);
+      const scope = { ...(await loadAgentScope(store, agentId)), thread };
       const workspace = containers.peek(scope.workspace.id);
       if (!workspace) return undefined;
-      const projectStamp = await stampProject(workspace);
+      const projectStamp = known?.projectStamp ?? (await stampProject(workspace));
       const standby = registry.require(scope.agent.runtime, "standby");
       stop.signal.throwIfAborted();
-      askDriver(this.#services, scope, (thread) => standby.open(thread, stop.signal)).catch(failed);
+      askDriver(this.#services, scope, (context) => standby.open(context, stop.signal)).catch(failed);
       return { scope, projectStamp };
     })().catch(failed);
-    return { stop, opened };
+    return { stop, opened, renewAt: Date.now() + RENEW_AFTER_MS };
   }
 }
 

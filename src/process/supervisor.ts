@@ -15,7 +15,7 @@ export interface SupervisorOptions {
   readonly log: Logger;
   /** How long an unused process is kept. Default: 5 minutes. */
   readonly idleMs?: number;
-  /** How many unused processes are kept. Default: 16. */
+  /** How many unused processes are kept. Default: 12. */
   readonly maxIdle?: number;
   /** With this many alive and none idle, further starts wait in line. Default: what the memory holds, at least 32. */
   readonly maxProcesses?: number;
@@ -52,7 +52,7 @@ export class Supervisor {
     const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
     this.#log = options.log;
     this.#idleMs = options.idleMs ?? 5 * 60_000;
-    this.#maxIdle = options.maxIdle ?? 16;
+    this.#maxIdle = options.maxIdle ?? 12;
     this.#maxProcesses = options.maxProcesses ?? Math.max(32, Math.floor(memory / BYTES_PER_PROCESS));
     this.#startMs = options.startMs ?? 60_000;
   }

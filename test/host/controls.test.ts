@@ -1,5 +1,5 @@
 import { writeFile } from "node:fs/promises";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { deferred } from "../../src/driver.ts";
 import { collect, firstEvent, scratchDir } from "../support/drover.ts";
 import { startPuppetShow } from "../support/puppet.ts";
@@ -132,4 +132,19 @@ test("a new thread takes the session that was opened ahead, unless the project's
   const stale = await opened.promise;
   await writeFile(`${directory}/AGENTS.md`, "New rules");
   expect((await agent.createThread()).id).not.toBe(stale);
+});
+
+test("an agent that stays in use has its standby opened again, so that it is not lost for lying idle", async () => {
+  let opened = deferred<string>();
+  const standby = { open: async ({ id }) => opened.resolve(id), release: async () => {} };
+  const { agent, exchange } = await startPuppetShow({ capabilities: { standby } });
+  await exchange("one", "1");
+  const ahead = await opened.promise;
+
+  opened = deferred();
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 120_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  await exchange("two", "2");
+  expect(await opened.promise).toBe(ahead);
+  expect((await agent.createThread()).id).toBe(ahead);
 });
