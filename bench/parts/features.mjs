@@ -13,7 +13,7 @@ import { agentInput, SCRIPTINGS } from "../lib/runtimes.mjs";
 import { MAIN, serviceEnv, startService } from "../lib/service.mjs";
 import { API_KEY, chosen, freshDirectory, settings } from "../lib/settings.mjs";
 
-const SIZES = { small: { turns: 1, files: 10, bytes: 1000 }, large: { turns: 20, files: 10_000, bytes: 32 * 2 ** 20 } };
+const SIZES = { small: { turns: 1, files: 10, bytes: 1000 }, large: { turns: 20, files: 10_000, bytes: 16 * 2 ** 20 } };
 
 /** Each gets a thread of that many turns. One that returns a number has timed itself. */
 const THREAD_FEATURES = {
