@@ -65,6 +65,8 @@ export interface Snapshot {
   readonly tree: string;
   /** The files that were too large, each with a stamp that changes when it does. */
   readonly skipped: Readonly<Record<string, string>>;
+  /** In milliseconds, by the workspace's clock. Absent for a project that was empty. */
+  readonly takenAt?: number;
 }
 
 export interface SnapshotPair {

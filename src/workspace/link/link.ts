@@ -43,7 +43,11 @@ const REPLIES: { [Name in CallName]: z.ZodType<CallReply<Name>> } = {
   list: listOf(z.object({ name: z.string(), kind: FileKind, size: z.number(), modifiedAt: z.string() })),
   makeDirectory: z.null(),
   remove: z.null(),
-  snapshot: z.object({ tree: z.string().regex(/^[\da-f]{40}$/), skipped: z.record(z.string(), z.string()) }),
+  snapshot: z.object({
+    tree: z.string().regex(/^[\da-f]{40}$/),
+    skipped: z.record(z.string(), z.string()),
+    takenAt: z.number().optional(),
+  }),
   compare: listOf(ChangedFile),
   patch: z.string(),
   restore: z.null(),

@@ -98,6 +98,16 @@ export function changes(rig: Rig) {
       expect(await output("ls; cat .env .gitignore")).toBe("build\nlarge\nshrinks\nsecret\n.env\n");
     });
 
+    test("is undone without losing what was ignored then and is in sight now", async () => {
+      const setup = `printf '/data\\n.idea\\n' > .gitignore; mkdir data .idea; echo only > data/db
+        echo shelf > .idea/.gitignore; echo a > a; echo b > b`;
+      const { run, output } = await start({ setup });
+      const turn = await run(`mv data moved; echo /data > .gitignore; echo more >> .idea/.gitignore
+        mv a renamed; mv b edited; echo more >> edited; echo x > unpacked; touch -t 200001010000 unpacked`);
+      await turn.restore();
+      expect(await output("ls; ls -A .idea; cat moved/db")).toBe("a\nb\nmoved\n.gitignore\nonly\n");
+    });
+
     test.runIf(rig.seesHost)("is found without writing to the user's repository", async () => {
       const directory = rig.directory(`
         git init -q; echo '*.lock' > .gitignore; echo a > a; echo l > forced.lock; git add -f .; git commit -qm a

@@ -2,12 +2,14 @@ import { chmod, lstat, rm, rmdir } from "node:fs/promises";
 import { posix } from "node:path";
 import type { Snapshot } from "../protocol.ts";
 import { differences } from "./compare.ts";
+import { predating } from "./predating.ts";
 import { fieldsOf, type Shadow } from "./shadow.ts";
 import { takeSnapshot } from "./take.ts";
 
 /** Puts the files back as a snapshot has them. Only those that differ are touched. */
 export async function restoreSnapshot(shadow: Shadow, to: Snapshot): Promise<void> {
-  const steps = await differences(shadow, { from: await takeSnapshot(shadow), to });
+  const pair = { from: await takeSnapshot(shadow), to };
+  const steps = await differences(shadow, pair);
   const wanted = steps.filter(({ status }) => status !== "deleted").map(({ path }) => path);
   await shadow.git(["read-tree", "--reset", to.tree]);
   await checkOut(shadow, wanted);
@@ -19,16 +21,21 @@ export async function restoreSnapshot(shadow: Shadow, to: Snapshot): Promise<voi
     .map(({ path }) => path)
     .filter((path) => !parentsOf(path).some((parent) => files.has(parent)));
 
-  // The snapshot says nothing of what it ignored, such as an `.env` that was taken out of `.gitignore` since.
-  const isRules = (path: string): boolean => posix.basename(path) === ".gitignore";
-  await remove(shadow, extra.filter(isRules));
-  const input = extra.map((path) => `./${path}`);
-  const ignored = await shadow.git(["check-ignore", "-z", "--no-index", "--stdin"], { input, mayDecline: true });
-  const spared = new Set(fieldsOf(ignored));
-  await remove(
-    shadow,
-    extra.filter((path) => !spared.has(`./${path}`)),
-  );
+  const irreplaceable = await predating(shadow, pair, extra);
+  const unwanted = extra.filter((path) => !irreplaceable.has(path));
+
+  // The new rules go first, so that the rest is judged by those of the snapshot.
+  const rules = unwanted.filter((path) => posix.basename(path) === ".gitignore");
+  for (const paths of [rules, unwanted]) await remove(shadow, await notIgnored(shadow, paths));
+}
+
+/** The snapshot says nothing of what it ignored, such as an `.env` that was taken out of `.gitignore` since. */
+async function notIgnored(shadow: Shadow, paths: readonly string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const input = paths.map((path) => `./${path}`);
+  const listed = await shadow.git(["check-ignore", "-z", "--no-index", "--stdin"], { input, mayDecline: true });
+  const ignored = new Set(fieldsOf(listed));
+  return paths.filter((path) => !ignored.has(`./${path}`));
 }
 
 /** Git knows only whether a file is executable, so one that was private would come back readable by all. */

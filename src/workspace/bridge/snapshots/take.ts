@@ -17,6 +17,7 @@ interface Survey {
 
 /** Records how the project's files stand. The index remembers each one's times, so only those that changed are read. */
 export async function takeSnapshot(shadow: Shadow): Promise<Snapshot> {
+  const takenAt = Date.now();
   for (let attempt = 1; ; attempt += 1) {
     const { files, bytes, skipped } = await survey(shadow);
     if (files > MAX_NEW_FILES || bytes > MAX_NEW_BYTES) {
@@ -26,7 +27,7 @@ export async function takeSnapshot(shadow: Shadow): Promise<Snapshot> {
     const add = [...packing, "add", "--all", "--ignore-errors", ...shadow.allBut(Object.keys(skipped))];
     try {
       if (files > 0) await shadow.git(add, { mayDecline: true });
-      return { tree: (await shadow.git(["write-tree"])).trim(), skipped };
+      return { tree: (await shadow.git(["write-tree"])).trim(), skipped, takenAt };
     } catch (error) {
       // Git gives up when a file goes away under it.
       if (attempt === ATTEMPTS) throw error;
