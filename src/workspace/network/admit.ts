@@ -4,7 +4,7 @@ import { isIP } from "node:net";
 import { networkInterfaces } from "node:os";
 import { companyProxy } from "./company-proxy.ts";
 import type { Destination } from "./outbound.ts";
-import { type Endpoint, type HostRule, matches, scopeOf } from "./policy.ts";
+import { type Endpoint, type HostRule, matches, scopeOf, subnets } from "./policy.ts";
 
 export type Admission = { readonly destination: Destination } | { readonly refusal: string };
 
@@ -34,8 +34,10 @@ export async function admit(
 ): Promise<Admission> {
   const { host } = endpoint;
   if (policy === "public") {
-    const own = around.ownAddresses();
-    const isPublic = (address: string): boolean => scopeOf(address) === "public" && !own.includes(address);
+    // As ranges, so that an IPv4 address also matches in its IPv6 form.
+    const own = subnets(...around.ownAddresses().map((address) => `${address}/${isIP(address) === 4 ? 32 : 128}`));
+    const isPublic = (address: string): boolean =>
+      scopeOf(address) === "public" && !own.check(address, isIP(address) === 4 ? "ipv4" : "ipv6");
     return judge(
       endpoint,
       around,

@@ -55,7 +55,7 @@ export class EgressProxy {
     const signal = untilClosed(response);
     try {
       const url = parseTarget(request.url ?? "");
-      const { addresses } = await this.#admit(url, "http");
+      const { addresses } = await this.#admit(url, url.protocol === "https:" ? "https" : "http");
       const chunked = request.headers["transfer-encoding"] ? { "transfer-encoding": "chunked" } : {};
       const headers = { ...endToEnd(request), ...chunked };
       const outgoing = request.pipe(send(url, { method: request.method, headers, signal, addresses }));

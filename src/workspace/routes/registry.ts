@@ -1,4 +1,6 @@
 import type { IncomingMessage, RequestListener } from "node:http";
+import { posix } from "node:path";
+import { unescape as decode } from "node:querystring";
 import { DroverError } from "../../port/errors.ts";
 import { admit, surroundings } from "../network/admit.ts";
 import { endpointOf } from "../network/policy.ts";
@@ -7,6 +9,8 @@ import { replacing } from "./replacing.ts";
 import type { PackageRegistry } from "./spec.ts";
 
 const MAX_REDIRECTS = 5;
+/** Below an npm registry's URL, these tell of the account. Artifactory's `auth/SCOPE` is an `.npmrc` with the secret. */
+const NPM_ACCOUNT = /^(?:auth\/(?!-\/.+\.tgz$).|-\/(?:user\/|npm\/v1\/(?:tokens|user)))/is;
 
 /** Serves a package registry, read-only. `mountUrl` stands for the registry's origin, so its paths stay as they are. */
 export function registryRoute(registry: PackageRegistry, mountUrl: () => string, reveal: Reveal): RequestListener {
@@ -16,9 +20,12 @@ export function registryRoute(registry: PackageRegistry, mountUrl: () => string,
   // A Python index keeps its files beside its `simple` pages.
   const own = registry.kind === "pip" ? base.replace(/\+?simple\/$/, "") : base;
   const prefixes = [own, ...(registry.paths ?? []).map(asDirectory)];
+  const isAccount = ({ pathname }: URL): boolean =>
+    registry.kind === "npm" && NPM_ACCOUNT.test(posix.relative(decode(base), decode(pathname)));
   const isOwn = (url: URL): boolean =>
     url.origin === origin &&
     isPlain(url.pathname) &&
+    !isAccount(url) &&
     prefixes.some((prefix) => asDirectory(url.pathname).startsWith(prefix));
 
   /** Registries keep their files in object stores. The token goes only to the registry's own paths. */
@@ -38,7 +45,7 @@ export function registryRoute(registry: PackageRegistry, mountUrl: () => string,
     // For an address from a lock file, npm 10 puts the registry's whole URL before its path.
     let url = new URL(origin + (target.startsWith(base + base.slice(1)) ? target.slice(base.length - 1) : target));
     if ((method !== "GET" && method !== "HEAD") || !isOwn(url)) {
-      throw new DroverError("forbidden", `Only reading from ${origin}${own} is forwarded.`);
+      throw new DroverError("forbidden", `Only reading packages from ${origin}${own} is forwarded.`);
     }
     let reply = await relay.ask({ url, access });
     for (let hops = 0; isRedirect(reply) && hops < MAX_REDIRECTS; hops += 1) {

@@ -69,6 +69,17 @@ test("a registry's route only reads its own paths, and takes the token nowhere e
   expect([requests, elsewhere.requests]).toEqual([["/repo/a", "/repo/near", "/files/a", "/repo/far"], []]);
 });
 
+test("an npm registry's route is not asked for the account's secrets", async () => {
+  const { url, requests } = await startRegistry(rig, { intercept: (_request, response) => response.end("ok") });
+  const workspace = await service.create({
+    trackChanges: false,
+    registries: [{ kind: "npm", url: `${url}/npm`, credentialId: await credential() }],
+  });
+  const paths = "auth/acme /Auth/acme/ %61uth%2facme -/npm/v1/tokens auth auth/-/auth-1.0.0.tgz";
+  await workspace.exec(`for path in ${paths}; do curl -s "$npm_config_registry$path"; done`);
+  expect(requests).toEqual(["/npm/auth", "/npm/auth/-/auth-1.0.0.tgz"]);
+});
+
 test("a source's ref may be a tag, a commit or any other ref", async () => {
   const { url: git, git: onServer } = await startGitServer(rig);
   const cases = [

@@ -51,6 +51,9 @@ test("public dials only the public addresses of a name, and never the machine's 
   const mixed = await admit("public", at("a.test"), around("10.0.0.1", "203.0.113.1", "203.0.113.9"));
   expect(mixed.destination.addresses).toEqual([{ address: "203.0.113.1", family: 4 }]);
   expect(await admit("public", at("a.test"), around("169.254.169.254"))).toHaveProperty("refusal");
+  const mapped = (address) => admit("public", endpointOf(new URL(`http://[::ffff:${address}]`)), around());
+  expect(await mapped("203.0.113.9")).toHaveProperty("refusal");
+  expect(await mapped("203.0.113.1")).toHaveProperty("destination");
 });
 
 test("a listed name may be private but not local, and an unlisted one is not looked up", async () => {
