@@ -10,7 +10,6 @@ export { AcpCore, type SessionLease } from "./core.ts";
 export { acp, defineAcpRuntime } from "./custom/runtime.ts";
 export { AcpDefinition, AcpSettings } from "./custom/settings.ts";
 export { acpDriver } from "./driver.ts";
-export { ACCEPT_EDITS } from "./edit-rules.ts";
 export type { AcpExtension, Launch, PromptRun, SessionHooks } from "./extension.ts";
 export { gemini } from "./presets/gemini/index.ts";
 export { opencode } from "./presets/opencode/index.ts";

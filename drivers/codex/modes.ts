@@ -1,5 +1,4 @@
-import { posix } from "node:path";
-import type { ApprovalCall, FileChanges, ModeMenu } from "agent-drover/driver";
+import { type ApprovalCall, isProjectEdit, type ModeMenu } from "agent-drover/driver";
 
 export const menu: ModeMenu = {
   defaultId: "strict",
@@ -25,17 +24,9 @@ export interface Permissions {
  * Codex itself always asks, and the mode says which of its questions reach the host. So a mode takes effect at once,
  * for sub-agents too, and plan mode binds, although to Codex 0.177 it is only a prompt.
  */
-export function rule({ toolName, input }: ApprovalCall, permissions: Permissions): "allow" | "ask" | "deny" {
+export function rule(call: ApprovalCall, permissions: Permissions): "allow" | "ask" | "deny" {
   const { permissionMode, planMode, root } = permissions;
-  const isPatch = toolName === "apply_patch";
-  if (planMode) return isPatch ? "deny" : "ask";
+  if (planMode) return call.toolName === "apply_patch" ? "deny" : "ask";
   if (permissionMode === "yolo") return "allow";
-  if (permissionMode !== "accept-edits" || !isPatch) return "ask";
-  const paths = (input as FileChanges).changes.flatMap(({ path, movedTo }) => [path, movedTo ?? path]);
-  return paths.every((path) => isProjectFile(posix.relative(root, path))) ? "allow" : "ask";
-}
-
-/** Git's and Codex's own files can make a program run, so they count as outside. */
-function isProjectFile(relativePath: string): boolean {
-  return !relativePath.split("/").some((name) => name === ".." || name === ".git" || name === ".codex");
+  return permissionMode === "accept-edits" && isProjectEdit(call, root) ? "allow" : "ask";
 }

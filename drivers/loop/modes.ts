@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { type ModeMenu, ruleOn, type ThreadContext } from "agent-drover/driver";
+import { isProjectEdit, type ModeMenu, ruleOn, type ThreadContext } from "agent-drover/driver";
 import type { Policy, PolicyRequest } from "./agent/index.ts";
 import type { Ruling } from "./kernel/index.ts";
 import type { HostTool } from "./tools/host.ts";
@@ -30,8 +30,8 @@ function ruleOnWorkspaceTool(thread: ThreadContext, { callId, tool, input }: Pol
   const { root } = thread.agent.workspace;
   if (tool.name === "ask_user") return ALLOW;
   if (tool.name === PROPOSE_PLAN) return thread.planMode ? ASK : ALLOW;
+  const call = { toolCallId: callId, toolName: tool.name, input };
   if (thread.planMode) {
-    const call = { toolCallId: callId, toolName: tool.name, input };
     const { decision, reason } = ruleOn("allow", call, { root, planMode: true });
     if (decision === "deny") return { verdict: "deny", reason };
   }
@@ -39,5 +39,6 @@ function ruleOnWorkspaceTool(thread: ThreadContext, { callId, tool, input }: Pol
   if (tool.permission === "exec") return ASK;
   const [firstStep] = posix.relative(root, posix.resolve(root, Object(input).path)).split("/");
   if (firstStep === "..") return { verdict: "ask", reason: "The path is outside the project." };
-  return tool.permission === "read" || thread.permissionMode === "accept-edits" ? ALLOW : ASK;
+  if (tool.permission === "read") return ALLOW;
+  return thread.permissionMode === "accept-edits" && isProjectEdit(call, root) ? ALLOW : ASK;
 }

@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import type { ApprovalCall } from "../port/decisions.ts";
+import { isProjectEdit } from "./project-edits.ts";
 import { EDIT_TOOLS, ExecInput, targetsOf } from "./targets.ts";
 
 /**
  * What "allow for this thread" covers. Calls with the same key are: the same command in the same directory; any edits
- * inside the project but outside `.git`; edits or reads of the same other files; any calls of the same other tool.
+ * of the project's ordinary files; edits or reads of the same other files; any calls of the same other tool.
  */
 export function grantKey(call: ApprovalCall, { root }: { readonly root: string }): string {
   if (call.toolName === "exec") {
@@ -17,14 +18,8 @@ export function grantKey(call: ApprovalCall, { root }: { readonly root: string }
 
   const access = EDIT_TOOLS.includes(call.toolName) ? "edit" : "read";
   if (!paths.every((path) => path !== undefined)) return `${access}:${digest(call)}`;
-  const outside = new Set(paths.filter((path) => !isProjectFile(path, root)));
+  const outside = new Set(paths.filter((path) => !isProjectEdit({ toolName: "write", input: { path } }, root)));
   return `${access}:${outside.size === 0 ? "project" : digest([...outside].sort())}`;
-}
-
-/** What is written under `.git` can run as a hook. */
-function isProjectFile(path: string, root: string): boolean {
-  const names = posix.relative(root, path).split("/");
-  return !names.includes("..") && !names.includes(".git");
 }
 
 function digest(value: unknown): string {

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { SimpleCommand } from "./shell-reader.ts";
 
 /** No argument makes one of these write a file or run another program. */
@@ -21,7 +22,19 @@ const CAREFUL_READERS = new Map<string, (args: readonly string[]) => boolean>([
   ],
 ]);
 
-export function onlyReads({ words, plain }: SimpleCommand): boolean {
+/**
+ * Git takes any directory with a `HEAD`, `objects` and `refs` for a repository, and runs what its `config` names. A
+ * project can hold such a directory as plain files. So git only reads at the root.
+ */
+export function onlyRead(commands: readonly SimpleCommand[], { root, cwd }: { root: string; cwd: string }): boolean {
+  const isRoot = (path: string): boolean => posix.resolve(root, path) === root;
+  const leavesRoot = ({ words: [program, to, ...rest] }: SimpleCommand): boolean =>
+    program?.text === "cd" && !(to?.literal && rest.length === 0 && isRoot(to.text));
+  const runsGit = commands.some(({ words }) => words[0]?.text === "git");
+  return commands.every(isReader) && !(runsGit && (!isRoot(cwd) || commands.some(leavesRoot)));
+}
+
+function isReader({ words, plain }: SimpleCommand): boolean {
   const [program = "", ...args] = words.map((word) => word.text);
   if (!plain) return false;
   if (READERS.has(program)) return true;

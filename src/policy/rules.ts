@@ -3,9 +3,9 @@ import { z } from "zod";
 import type { ApprovalCall } from "../port/decisions.ts";
 import { mayRun, surelyRuns } from "./commands.ts";
 import { matchesPath, matchesWord } from "./glob.ts";
-import { onlyReads } from "./read-only.ts";
+import { onlyRead } from "./read-only.ts";
 import { readScript } from "./shell-reader.ts";
-import { EDIT_TOOLS, type Target, targetsOf } from "./targets.ts";
+import { EDIT_TOOLS, ExecInput, type Target, targetsOf } from "./targets.ts";
 
 export const Verdict = z.enum(["allow", "ask", "deny"]);
 export type Verdict = z.infer<typeof Verdict>;
@@ -68,7 +68,9 @@ export function ruleOn(
   if (denial) return { decision: "deny", reason: denialReason(denial) };
   if (applied.some((rule) => rule?.decision !== "allow")) return { decision: "ask" };
   if (!planMode || READ_TOOLS.includes(call.toolName)) return { decision: "allow" };
-  if (targets.every((target) => target.kind === "command" && onlyReads(target.command))) return { decision: "allow" };
+  const commands = targets.flatMap((target) => (target.kind === "command" ? target.command : []));
+  const cwd = ExecInput.safeParse(call.input).data?.cwd ?? ".";
+  if (commands.length > 0 && onlyRead(commands, { root, cwd })) return { decision: "allow" };
   return { decision: "deny", reason: "Plan mode is on, and this call could change something. Only read, and plan." };
 }
 

@@ -183,6 +183,8 @@ describe("in plan mode", () => {
     "ls -la",
     "cat a | grep b",
     "git diff HEAD",
+    "cd /workspace && git status",
+    "cd src && ls",
     "rg -n x src",
     "sed -n '1,20p' a",
     "bash -lc 'find . -name a'",
@@ -198,7 +200,13 @@ describe("in plan mode", () => {
     "rg --pre sh x",
     "cat $(touch a)",
     "./ls",
+    "cd vendor && git status",
   ])("%j is denied", (command) => expect(decide("allow", exec(command), true)).toBe("deny"));
+
+  test("git is not run in a directory that may be a repository of the project's making", () => {
+    expect(decide("allow", exec("git status", "vendor"), true)).toBe("deny");
+    expect(decide("allow", exec("git status", "/workspace/"), true)).toBe("allow");
+  });
 
   test("edits and unknown tools are denied with a reason, and a person may still be asked", () => {
     expect(ruleOn("allow", write("a"), { root, planMode: true }).reason).toContain("Plan mode");
@@ -218,6 +226,8 @@ test("a grant covers the same command, edits inside the project, or the same oth
     [write("../etc/a"), patch({ path: "b" }, { path: "/etc/a" })],
     [write("/etc/b")],
     [write(".git/hooks/pre-commit")],
+    [write(".envrc")],
+    [write("api/.claude/settings.json")],
     [patch()],
     [call("deploy", { to: "a" }), call("deploy", { to: "b" })],
     [call("edit:project", {})],

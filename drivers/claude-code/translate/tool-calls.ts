@@ -51,6 +51,14 @@ const CANONICAL = new Map<string, Translate>(
         },
       }),
     ),
+    // As an edit, so that rules on edits and paths hold for notebooks. The CLI does not say what the cell held.
+    NotebookEdit: tool(
+      { notebook_path: text, new_source: text.default(""), cell_id: text.optional(), edit_mode: text.optional() },
+      ({ notebook_path, new_source, ...cell }, resolve) => ({
+        toolName: "edit",
+        input: { ...cell, path: resolve(notebook_path), oldText: "", newText: new_source },
+      }),
+    ),
     Glob: search,
     Grep: search,
     WebSearch: tool({ query: text }, (input) => ({ toolName: "web_search", input })),

@@ -1,5 +1,5 @@
-import { type ApprovalOutcome, type ApprovalRule, type ModeMenu, ruleOn } from "agent-drover/driver";
-import { ACCEPT_EDITS, type AcpSession, type ToolView } from "../../acp/index.ts";
+import { ACCEPT_EDITS, type ApprovalOutcome, type ApprovalRule, type ModeMenu, ruleOn } from "agent-drover/driver";
+import type { AcpSession, ToolView } from "../../acp/index.ts";
 import { grokHome } from "../home.ts";
 import { grokState } from "../state.ts";
 

@@ -112,6 +112,11 @@ describe("tools", () => {
       { file_path: "/a", old_string: "x", new_string: "y", replace_all: true },
       { toolName: "edit", input: { path: "/a", oldText: "x", newText: "y", replaceAll: true } },
     ],
+    [
+      "NotebookEdit",
+      { notebook_path: "n.ipynb", new_source: "y", cell_id: "c" },
+      { toolName: "edit", input: { path: "/workspace/n.ipynb", oldText: "", newText: "y", cell_id: "c" } },
+    ],
     ["WebSearch", { query: "q" }, { toolName: "web_search", input: { query: "q" } }],
     ["mcp__git_hub__get__issue", { id: 1 }, { toolName: "git_hub.get__issue", input: { id: 1 } }],
     ["Bash", { cmd: "ls" }, { toolName: "Bash", input: { cmd: "ls" } }],

@@ -16,6 +16,13 @@ describe("modes", () => {
     expect(await file("made")).toBeUndefined();
   });
 
+  test("git is asked about away from the root, and no cd outlasts its command", async () => {
+    const { thread } = await rig.open({ approvals: "deny" });
+    const run = await rig.complete(thread, rig.play(exec("cd /tmp && git status"), exec("cd /tmp"), exec("pwd")));
+    expect(asked(run)).toEqual([{ command: "cd /tmp && git status" }]);
+    expect(run.calls().at(-1).result.stdout).toBe("/workspace\n");
+  });
+
   test("accept-edits still asks about a file that can make a program run, or is outside the project", async () => {
     const { thread, file } = await rig.open({ approvals: "deny", permissionMode: "accept-edits" });
     const paths = ["/workspace/a.txt", "/workspace/.grok/config.toml", "/workspace/../tmp/b.txt"];

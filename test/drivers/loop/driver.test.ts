@@ -97,18 +97,24 @@ describe("the workspace's tools", () => {
     ]);
   });
 
-  test("accept-edits still asks before a command, and before a path outside the project", async () => {
+  test("accept-edits still asks before a command, a path outside the project and a file that can run", async () => {
     const { play } = await setUp({ permissionMode: "accept-edits" });
     const { asked } = await play(
       [
         call("write", { path: "..notes", content: "" }),
         call("write", { path: "../tmp/x", content: "" }),
+        call("write", { path: ".git/config", content: "" }),
         call("read", { path: "/etc/hosts" }),
         call("exec", { command: "true" }),
       ],
       { approve: false },
     );
-    expect(asked.map(({ input }) => input.path ?? input.command)).toEqual(["/tmp/x", "/etc/hosts", "true"]);
+    expect(asked.map(({ input }) => input.path ?? input.command)).toEqual([
+      "/tmp/x",
+      "/workspace/.git/config",
+      "/etc/hosts",
+      "true",
+    ]);
   });
 });
 

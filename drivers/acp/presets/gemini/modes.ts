@@ -1,5 +1,4 @@
-import { type ApprovalOutcome, type ModeMenu, ruleOn } from "agent-drover/driver";
-import { ACCEPT_EDITS } from "../../edit-rules.ts";
+import { type ApprovalOutcome, isProjectEdit, type ModeMenu } from "agent-drover/driver";
 import type { AcpSession } from "../../session.ts";
 import type { ToolView } from "../../translate/tool-view.ts";
 
@@ -13,14 +12,10 @@ export const menu: ModeMenu = {
 };
 
 /** Gemini CLI allows its looser modes only in a trusted folder. So it stays in its default one, and we answer for them. */
-export function ruleByMode({ toolName, input }: ToolView, session: AcpSession): ApprovalOutcome | undefined {
+export function ruleByMode(view: ToolView, session: AcpSession): ApprovalOutcome | undefined {
   const { permissionMode, agent } = session.thread;
   if (session.choices.menu("mode")?.current === "plan") return undefined;
-  const rules = permissionMode === "yolo" ? "allow" : permissionMode === "autoEdit" ? ACCEPT_EDITS : "ask";
-  const { decision } = ruleOn(
-    rules,
-    { toolCallId: "", toolName, input },
-    { root: agent.workspace.root, planMode: false },
-  );
-  return decision === "allow" ? { status: "approved" } : undefined;
+  const unasked =
+    permissionMode === "yolo" || (permissionMode === "autoEdit" && isProjectEdit(view, agent.workspace.root));
+  return unasked ? { status: "approved" } : undefined;
 }
