@@ -1,33 +1,50 @@
 /** `agent-drover/driver`: the port and its helpers. Built-in drivers import nothing else of Drover's. */
 
 export * from "./kit/index.ts";
-export * from "./policy/index.ts";
+export type * from "./policy/index.ts";
+export {
+  ACCEPT_EDITS,
+  ApprovalPolicy,
+  ApprovalRule,
+  Budget,
+  checkBudget,
+  compileOutputSchema,
+  isProjectEdit,
+  readScript,
+  ruleOn,
+} from "./policy/index.ts";
 export * from "./port/abort.ts";
 export type * from "./port/broker.ts";
 export type * from "./port/canonical-tools.ts";
 export type * from "./port/capabilities.ts";
-export * from "./port/context.ts";
+export type * from "./port/context.ts";
 export * from "./port/controls.ts";
-export * from "./port/decisions.ts";
+export type * from "./port/decisions.ts";
+export { Answer, ApprovalCall, Question, Questionnaire } from "./port/decisions.ts";
 export * from "./port/deferred.ts";
 export type * from "./port/driver.ts";
 export { Masker, scrub } from "./port/echoes.ts";
-export * from "./port/errors.ts";
-export * from "./port/events.ts";
+export type * from "./port/errors.ts";
+export { DroverError, Failure, FailureKind, failureKindOfStatus, hasCode, messageOf, upstream } from "./port/errors.ts";
+export type * from "./port/events.ts";
+export { Notice, PlanStep, ToolCallStatus } from "./port/events.ts";
 export * from "./port/json.ts";
 export * from "./port/launcher.ts";
-export * from "./port/log.ts";
+export type * from "./port/log.ts";
 export type * from "./port/processes.ts";
 export type * from "./port/prompt.ts";
 export { publicMessage } from "./port/public-message.ts";
-export { Registry, unsupported } from "./port/registry.ts";
+export { unsupported } from "./port/registry.ts";
 export type * from "./port/tool-mount.ts";
-export * from "./port/usage.ts";
-export * from "./port/utf8.ts";
-export * from "./port/workspace.ts";
+export type * from "./port/usage.ts";
+export { addUsage, ContextSize, NO_USAGE, Usage } from "./port/usage.ts";
+export { tailBytes } from "./port/utf8.ts";
+export type * from "./port/workspace.ts";
 export * from "./process/index.ts";
-export * from "./questions/index.ts";
+export type * from "./questions/index.ts";
+export { answerLabels, askPlanApproval, buildQuestions, elicit, planCard, planVerdict } from "./questions/index.ts";
 export * from "./tools/kit.ts";
 export * from "./turn/file-change.ts";
-export * from "./turn/output-limit.ts";
+export type * from "./turn/output-limit.ts";
+export { limitText } from "./turn/output-limit.ts";
 export { readLimited } from "./workspace/read-limited.ts";
