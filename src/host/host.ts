@@ -142,7 +142,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
   const restarts = new Restarts({ ...base, replicas });
   const credentials = new Credentials({ ...sessions, restarts });
   const parts = {
-    workspaces: new Workspaces(sessions),
+    workspaces: new Workspaces({ ...sessions, dataDir }),
     credentials,
     accounts: new Accounts({ ...sessions, credentials, replicas }),
     threads: new Threads({ ...sessions, standby }),
@@ -169,6 +169,13 @@ export async function openHost(options: HostOptions): Promise<Host> {
   lifecycle.startChores([
     (signal) => keepRunning(() => sendWebhooks(base, signal), { what: "Sending webhooks", log, signal }),
     (signal) => removeExpired({ ...base, ...parts, replicas }, signal),
+    (signal) =>
+      keepRunning(() => parts.workspaces.leftovers.remove(), {
+        what: "Removing leftovers",
+        log,
+        signal,
+        everyMs: 3_600_000,
+      }),
     (signal) => enforceRetention(base, { days: options.retentionDays, signal }),
   ]);
   return {

@@ -23,9 +23,10 @@ import { presentResource, splitLabelPatch, splitLabels } from "./resource-rows.t
 import type { Wakeups } from "./wakeups.ts";
 import { EXPIRY, expiryAfter } from "./workspace-expiry.ts";
 import { ProjectAccess } from "./workspace-files.ts";
+import { type LeftoverServices, Leftovers } from "./workspace-leftovers.ts";
 import { prepareWorkspace, specOfNew, tokenReader } from "./workspace-setup.ts";
 
-export interface WorkspaceServices extends HistoryServices {
+export interface WorkspaceServices extends HistoryServices, LeftoverServices {
   readonly vault: Vault;
   readonly supervisor: Supervisor;
   readonly wakeups: Wakeups;
@@ -35,11 +36,13 @@ export interface WorkspaceServices extends HistoryServices {
 export class Workspaces {
   readonly project = new ProjectAccess((id, purpose) => this.#wake(id, purpose));
   readonly history: FileHistory;
+  readonly leftovers: Leftovers;
   readonly #services: WorkspaceServices;
 
   constructor(services: WorkspaceServices) {
     this.#services = services;
     this.history = new FileHistory(services);
+    this.leftovers = new Leftovers(services);
   }
 
   /** Checks and prepares a new workspace, and has `save` store its row. If anything fails, nothing of it is left. */
@@ -50,8 +53,10 @@ export class Workspaces {
     const spec = await this.#resolve(specOfNew(given, original));
     const draft = { id: newId("wsp"), ...labels, spec, volume: spec.backend === "kubernetes" ? undefined : volume };
     try {
-      await prepareWorkspace(containers, draft, { original, setup });
-      const saved = await save({ ...draft, expiresAt: ttl ? expiryAfter(ttl) : undefined });
+      const saved = await this.leftovers.during(draft, async () => {
+        await prepareWorkspace(containers, draft, { original, setup });
+        return save({ ...draft, expiresAt: ttl ? expiryAfter(ttl) : undefined });
+      });
       if (ttl) wakeups.notify(EXPIRY);
       return saved;
     } catch (error) {
@@ -101,9 +106,11 @@ export class Workspaces {
   async delete(id: string): Promise<void> {
     const { store, runner } = this.#services;
     const row = await this.row(id);
-    await store.workspaces.update(id, { removedAt: new Date().toISOString(), externalId: null, expiresAt: null });
-    await runner.stop(({ workspace }) => workspace.id === id);
-    await this.#destroy(row);
+    await this.leftovers.during(row, async () => {
+      await store.workspaces.update(id, { removedAt: new Date().toISOString(), externalId: null, expiresAt: null });
+      await runner.stop(({ workspace }) => workspace.id === id);
+      await this.#destroy(row);
+    });
   }
 
   /** The turns that run now finish first, and its changes since its start are kept. */
@@ -113,15 +120,18 @@ export class Workspaces {
       const due = { removedAt: null, expiresAt: { below: expiryAfter(0.001) } };
       const row = runner.isClosing ? undefined : await store.workspaces.first({ id, ...due });
       const removed = { removedAt: new Date().toISOString(), externalId: null };
-      if (!row || !(await store.workspaces.update(id, removed, due))) return;
-      await this.history
-        .preserve(row)
-        .catch((error: unknown) =>
-          log.warn({ workspaceId: id, error: messageOf(error) }, "A workspace's last diff was not kept"),
-        );
-      await this.#destroy(row);
-      const removal = new Failure("workspace_unavailable", "The workspace was removed, because its ttl ran out.");
-      for (const waiting of runner.where(({ workspace }) => workspace.id === id)) waiting.stop(removal);
+      if (!row) return;
+      await this.leftovers.during(row, async () => {
+        if (!(await store.workspaces.update(id, removed, due))) return;
+        await this.history
+          .preserve(row)
+          .catch((error: unknown) =>
+            log.warn({ workspaceId: id, error: messageOf(error) }, "A workspace's last diff was not kept"),
+          );
+        await this.#destroy(row);
+        const removal = new Failure("workspace_unavailable", "The workspace was removed, because its ttl ran out.");
+        for (const waiting of runner.where(({ workspace }) => workspace.id === id)) waiting.stop(removal);
+      });
     });
   }
 

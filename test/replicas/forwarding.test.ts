@@ -1,8 +1,11 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { deferred } from "../../src/driver.ts";
 import { collect, firstEvent, scratchDir, startDrover } from "../support/drover.ts";
 import { POSTGRES_URL, scratchDatabase } from "../support/postgres.ts";
 import { createPuppet } from "../support/puppet.ts";
+import { SOON } from "../workspace/support.ts";
 
 /** Replicas in this process, each with a puppet of its own, so that a test sees where a turn runs. */
 async function startCluster({ sharedFiles = true, ...options } = {}) {
@@ -54,6 +57,28 @@ describe.runIf(POSTGRES_URL)("through a replica that is not the owner", () => {
     ]);
     await expect(workspace.readText("none")).rejects.toMatchObject({ code: "not_found" });
     await expect(workspace.writeFile("../out", content)).rejects.toMatchObject({ code: "forbidden" });
+  });
+
+  test("a workspace is copied and expires, although only the owner has the files", async () => {
+    const { owner, other, agent } = await startCluster({ sharedFiles: false });
+    const original = await other.getWorkspace(agent.workspaceId);
+    await original.writeFile("a", "prepared");
+    const copy = await other.createWorkspace({ copyOf: original.id });
+    expect(await copy.readText("a")).toBe("prepared");
+
+    // One of the two lies with the replica that does not run the chores.
+    const theirs = await other.createWorkspace({ backend: "host" });
+    for (const [workspace, { dataDir }] of [
+      [copy, owner],
+      [theirs, other],
+    ] as const) {
+      await workspace.writeFile("b", "written\n");
+      const isStored = () => existsSync(join(dataDir, "workspaces", workspace.id));
+      expect(isStored()).toBe(true);
+      await workspace.update({ ttl: 0.001 });
+      await expect.poll(isStored, SOON).toBe(false);
+      expect(await workspace.diff()).toContain("+written\n");
+    }
   });
 
   test("a change of key is refused during a turn, and ends the owner's processes after it", async () => {
