@@ -13,12 +13,12 @@ import { chosen } from "../lib/settings.mjs";
 
 /** Open and active threads. OpenCode and Gemini CLI have few, because each takes seconds to start. */
 const CROWD = {
-  opencode: [5, 1],
-  gemini: [5, 1],
+  opencode: [3, 1],
+  gemini: [3, 1],
   codex: [250, 5],
   "claude-code": [240, 5],
   grok: [250, 4],
-  loop: [250, 4],
+  loop: [254, 4],
 };
 
 const model = await startModel();
@@ -45,11 +45,12 @@ async function thousand() {
   for (const runtime of chosen(Object.keys(CROWD))) {
     const [open, active] = CROWD[runtime];
     const agent = await service.drover.createAgent(agentInput(runtime, model));
-    const threads = await times(open, 1, async () => {
+    async function useThread() {
       const thread = await agent.createThread();
       await streamTurn(service, thread.id, HELLO, () => {});
       return thread;
-    });
+    }
+    const threads = [await useThread(), ...(await times(open - 1, 2, useThread))];
     toWake.push(...threads.slice(0, active));
   }
   await times(toWake.length, 2, (index) => holdOpen(toWake[index]));

@@ -137,7 +137,6 @@ async function commands() {
     "run, large project": [["run", ...codex, "--dir", large], HELLO],
     "run, a reply of 5,000 deltas": [["run", ...codex, "--dir", small], BURST],
     "run, on a service": [["run", ...codex, "--url", service.url], HELLO],
-    "chat, one turn": [["chat", ...codex, "--dir", small], `${HELLO}\n`],
   };
   return interleaved(lines, { samples: 3, warmUps: 0 }, ([args, input = ""]) =>
     sample(() => execa(process.execPath, [MAIN, ...args], { env, extendEnv: false, input, cwd: small })),

@@ -14,7 +14,7 @@ for (const runtime of chosen(["codex", "claude-code", "grok"])) {
   const result = await withContestants([WIRE, HTTP], { runtime, model }, async (contestants) => {
     const threads = {};
     for (const [name, { turn }] of Object.entries(contestants)) threads[name] = (await turn(HELLO)).thread;
-    return interleaved(contestants, { samples: 7 }, async ({ turn, shut }, name) => {
+    return interleaved(contestants, { samples: 5 }, async ({ turn, shut }, name) => {
       await settle();
       await shut(threads[name]);
       await settle();

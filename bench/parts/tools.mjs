@@ -14,7 +14,7 @@ const model = await startModel();
 const rows = {};
 for (const runtime of chosen(["codex", "claude-code"])) {
   const result = await withContestants([WIRE, HTTP], { runtime, model, withTool: true }, (contestants) =>
-    interleaved(contestants, { samples: 7, warmUps: 2 }, roundOf),
+    interleaved(contestants, { samples: 5, warmUps: 1 }, roundOf),
   );
   rows[runtime] = { [WIRE]: result[WIRE].ms, [HTTP]: result[HTTP].ms };
 }

@@ -15,7 +15,8 @@ const WARM_UP_TURNS = 15;
 const model = await startModel();
 for (const runtime of chosen(["codex", "claude-code", "grok", "opencode"])) {
   const peers = Object.keys(PEERS[runtime] ?? {});
-  const rows = await withContestants([WIRE, LIBRARY, HTTP, CLIENT, ...peers], { runtime, model }, async (all) => {
+  const names = [WIRE, LIBRARY, HTTP, ...(peers.length > 0 ? [CLIENT, ...peers] : [])];
+  const rows = await withContestants(names, { runtime, model }, async (all) => {
     // OpenCode takes seconds to start, so only its follow-ups are measured.
     const measures = runtime === "opencode" ? [followUps] : [followUps, newThreads, bursts];
     const results = [];
@@ -36,14 +37,14 @@ async function openThreads(contestants, turns) {
 
 async function followUps(contestants) {
   const threads = await openThreads(contestants, WARM_UP_TURNS);
-  return interleaved(contestants, { samples: 25 }, async ({ turn }, name) => {
+  return interleaved(contestants, { samples: 21 }, async ({ turn }, name) => {
     await settle();
     return { "follow-up": (await turn(HELLO, threads[name])).firstMs };
   });
 }
 
 function newThreads(contestants) {
-  return interleaved(contestants, { samples: 7 }, async ({ turn, close }) => {
+  return interleaved(contestants, { samples: 5 }, async ({ turn, close }) => {
     await settle();
     const turns = [await turn(HELLO), await turn(HELLO)];
     for (const { thread } of turns) await close(thread);
