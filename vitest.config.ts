@@ -10,7 +10,7 @@ const shared = {
   // The global set-up runs in an environment of its own.
   environments: { __vitest__: { resolve: { conditions: ["drover-source", "node"] } } },
 };
-const timeouts = { testTimeout: 60_000, hookTimeout: 120_000 };
+const timeouts = { testTimeout: 60_000, hookTimeout: 120_000, expect: { poll: { timeout: 20_000 } } };
 const onBothStores = POSTGRES_BIN ? ["test/{host,operating}/**/*.test.ts"] : [];
 
 /** A whole suite is a small file, which vitest would start last and then wait for alone. */

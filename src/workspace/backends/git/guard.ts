@@ -1,5 +1,5 @@
 import { type FSWatcher, lstatSync, mkdirSync, rmdirSync, watch } from "node:fs";
-import { lchown, rm } from "node:fs/promises";
+import { lchown, rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { deferred } from "../../../port/deferred.ts";
 import { Failure } from "../../../port/errors.ts";
@@ -43,7 +43,8 @@ async function guardGit({ root, owner }: Storage): Promise<GitGuard> {
     const others = (users.get(root) ?? 1) - 1;
     if (others > 0) users.set(root, others);
     else if (users.delete(root)) succeeds(() => rmdirSync(dotGit));
-    await Promise.allSettled(forbidden.map((path) => rm(path, { recursive: true })));
+    // Not deleted, because the user's own git may have written it.
+    await Promise.allSettled(forbidden.map((path) => rename(path, `${path}.set-aside-${Date.now()}`)));
   };
 
   users.set(root, (users.get(root) ?? 0) + 1);
