@@ -16,7 +16,8 @@ const THREAD = ["say", "run", "stall", ...Array(7).fill("say")];
 const LANES = isLong ? 2 : 1;
 
 /** How much each may rise from the highest of three early readings to the lowest of the last three. */
-const SLACK = { heapMb: 1, buffersMb: 1, descriptors: 4, processes: 2, bridgeMb: 12, bridgeDescriptors: 6 };
+// V8 enlarges the bridge's young generation in steps of up to 16 MB.
+const SLACK = { heapMb: 1, buffersMb: 1, descriptors: 4, processes: 2, bridgeMb: 24, bridgeDescriptors: 6 };
 
 /** A leak lifts all the later readings. A cache or a pool that is still filling is left out with the first two. */
 function rising(readings) {
