@@ -19,7 +19,10 @@ const fake = {
   runtime: "fake",
   title: "Fake agent",
   caps: { toolGate: "broker" },
-  async prompt({ thread: { agent }, turnId, prompt, emit, signal }) {
+  async prompt({ thread, turnId, prompt, emit, signal }) {
+    const { agent, state } = thread;
+    // A driver with no state is told the whole thread again at each turn.
+    if (!state.isOpen) await thread.saveState({ isOpen: true });
     const lease = await agent.processes.lease({ key: { name: "fake" }, start: (scope) => start(scope, agent) }, signal);
     const { send, inbox } = lease.client;
     try {

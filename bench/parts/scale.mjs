@@ -8,14 +8,15 @@ import { interleaved, mapValues, timed, times } from "../lib/measure.mjs";
 import { table, target } from "../lib/report.mjs";
 import { startService, WITH_EXTRAS } from "../lib/service.mjs";
 
-const EVENTS_PER_TURN = 100;
+const DELTAS_PER_TURN = 50;
 
 const get = async (service, path) => json(await send(service.url + path, service));
 
 const REQUESTS = {
   "a new turn": ({ service, id }) => streamTurn(service, id, '{"count":1}', () => {}),
-  async "a resume at the tail"({ service, id, size }) {
-    const response = await openEvents(`${service.url}/v1/threads/${id}/events?after=${size - 10}`, service);
+  async "a resume at the tail"({ service, id }) {
+    const { lastEventId } = await get(service, `/v1/threads/${id}`);
+    const response = await openEvents(`${service.url}/v1/threads/${id}/events?after=${lastEventId - 10}`, service);
     for await (const _first of response) break;
   },
   "a new thread": async ({ service, agentId }) =>
@@ -41,8 +42,8 @@ for (const { service } of Object.values(stores)) await service.close();
 async function filled(size) {
   const first = await startService({ args: WITH_EXTRAS });
   const { id, agentId } = await (await first.drover.createAgent({ runtime: "fake" })).createThread();
-  const order = JSON.stringify({ count: EVENTS_PER_TURN, alternate: true });
-  await times(size / EVENTS_PER_TURN, 1, () => streamTurn(first, id, order, () => {}));
+  const order = JSON.stringify({ count: DELTAS_PER_TURN, alternate: true });
+  while ((await first.drover.getThread(id)).lastEventId < size) await streamTurn(first, id, order, () => {});
   await first.close();
   const store = await openSqlite(join(first.dataDir, SQLITE_FILE));
   await store.transaction((tx) => times(size - 1, 1, () => tx.threads.insert(unsavedThread(newId("thr"), agentId))));
