@@ -8,7 +8,12 @@ const LAUNCHES = {
   codex: async ({ agent, launcher, grant }) => ({ command: launcher.path, ...(await launchCodex(agent, grant)) }),
   "claude-code": ({ agent, launcher, grant }) => launchClaude({ agent, grant, command: launcher.path, args: [] }),
   grok: launchGrok,
-  opencode: launchOpenCode,
+  /** OpenCode 1.19 would first try to install packages into a configuration folder that it can write. */
+  async opencode(launch) {
+    const { command, args, env } = await launchOpenCode(launch);
+    const readOnly = ["--dev-bind", "/", "/", "--ro-bind", env.XDG_CONFIG_HOME, env.XDG_CONFIG_HOME];
+    return { command: "bwrap", args: [...readOnly, command, ...args], env };
+  },
 };
 
 /**
