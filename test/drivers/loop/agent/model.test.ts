@@ -1,7 +1,7 @@
+import { deferred } from "agent-drover/driver";
 import { LoopAgent, openAiCompatible } from "agent-drover/loop";
 import { type ModelReply, startScriptedModel } from "agent-drover/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { collect } from "../kernel/support.ts";
 import { rig, tool } from "./support.ts";
 
 const KEY = "made-up-value";
@@ -76,8 +76,18 @@ test("an endpoint that is gone is unreachable", async () => {
 });
 
 test("a stream that is cut is tried again, and says so", async () => {
-  const { agent } = await serve([{ text: "Hal", cut: true }]);
-  const events = (await collect(agent.stream("hi"))).filter(({ type }) => /delta|retried|result/.test(type));
+  // Node 24's fetch drops what it holds unread when the connection breaks, so the cut waits until the text was seen.
+  const seen = deferred();
+  async function* text() {
+    yield "Hal";
+    await seen.promise;
+  }
+  const { agent } = await serve([{ text: text(), cut: true }]);
+  const events = [];
+  for await (const event of agent.stream("hi")) {
+    if (event.type === "delta") seen.resolve();
+    if (/delta|retried|result/.test(event.type)) events.push(event);
+  }
   expect(events).toMatchObject([
     { text: "Hal" },
     { type: "model_retried" },
