@@ -28,6 +28,8 @@ export class AcpCore<Settings = unknown> {
   /** By thread. An entry goes when its session closes or its process ends. */
   readonly #sessions = new Map<string, AcpSession>();
   readonly #idleOn = new WeakMap<AcpConnection, IdleSessions>();
+  /** By workspace and agent. */
+  readonly #firstStarts = new WeakMap<object, Map<string, Promise<unknown>>>();
   readonly #opening = new Map<string, Promise<unknown>>();
 
   constructor(extension: AcpExtension<Settings>) {
@@ -56,9 +58,11 @@ export class AcpCore<Settings = unknown> {
         key: { name: extension.runtime, threadId: own?.id },
         fingerprint: [launcher?.path, projectConfig, workspace.networkOpen, tools, extension.fingerprint?.(agent, own)],
         start: (scope) =>
-          AcpConnection.start(extension, { agent, thread: own, launcher }, scope).catch((error: unknown) => {
-            throw failureOf(error, extension);
-          }),
+          this.#start(agent, () => AcpConnection.start(extension, { agent, thread: own, launcher }, scope)).catch(
+            (error: unknown) => {
+              throw failureOf(error, extension);
+            },
+          ),
         stop: (connection) => connection.stop(),
       },
       signal,
@@ -111,6 +115,18 @@ export class AcpCore<Settings = unknown> {
   /** Closes the thread's session, if it is open. */
   release(thread: ThreadContext<Settings>): Promise<void> {
     return this.#inOrder(thread.id, async () => this.#sessions.get(thread.id)?.close());
+  }
+
+  #start({ workspace, id }: AgentContext<Settings>, start: () => Promise<AcpConnection>): Promise<AcpConnection> {
+    if (!this.extension.startsAloneAtFirst) return start();
+    const firsts = this.#firstStarts.get(workspace) ?? new Map<string, Promise<unknown>>();
+    const first = firsts.get(id);
+    if (first) return first.then(start);
+    const started = start();
+    // It keeps no connection alive.
+    const settled = Promise.allSettled([started]).then(() => {});
+    this.#firstStarts.set(workspace, firsts.set(id, settled));
+    return started;
   }
 
   async #sessionOn(connection: AcpConnection, thread: ThreadContext<Settings>): Promise<AcpSession> {

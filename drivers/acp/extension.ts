@@ -36,6 +36,8 @@ export interface AcpExtension<Settings = unknown> {
   fingerprint?(agent: AgentContext<Settings>, thread?: ThreadContext<Settings>): unknown;
   /** Whether the agent keeps sessions apart, so that one process may serve all threads. */
   sharesProcess?(agent: AgentContext<Settings>): boolean;
+  /** The agent sets up its home as it first starts, so its other processes wait for that one's handshake. */
+  readonly startsAloneAtFirst?: boolean;
   /** Whether to offer the client's file and terminal methods. Default: no, as the agent is in the workspace itself. */
   usesClientTools?(agent: AgentContext<Settings>): boolean;
   /** The `_meta` of the client's capabilities. */

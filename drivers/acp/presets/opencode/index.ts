@@ -15,6 +15,8 @@ const standard = acpDriver(
     dependency: () => dependency,
     launch: launchOpenCode,
     fingerprint: (agent, thread) => [agent.instructions, declaredModels(agent, thread), thread?.tools?.timeoutMs],
+    // Two processes of OpenCode 1.19 that create its database at once can fail with "database is locked".
+    startsAloneAtFirst: true,
     deliversInstructions: true,
     choose: (choices, { agent }) => ({ ...choices, model: choices.model && `${providerOf(agent)}/${choices.model}` }),
     // It has the command, and does not advertise it.
