@@ -68,7 +68,9 @@ test.runIf(process.env.DROVER_TEST_ALL)("what hangs is ended, and holds nothing 
   const hung = await (await silent.createThread()).prompt("hang");
   const listing = deaf.listFiles("hang").catch((error) => error);
   await street.expectNoHarm();
-  const reading = deaf.readText("file").catch((error) => error);
+  // A listing may take 15 minutes, so a quick call must meet the deaf bridge. One that overtakes the listing is answered.
+  const read = () => deaf.readText("file").catch((error) => (error.code === "not_found" ? read() : error));
+  const reading = read();
   const freezing = frozen.exec("sleep 1; kill -STOP $PPID; sleep 600");
   await street.expectNoHarm();
   expect(await hung.result()).toMatchObject(failsWith("runtime_stalled"));
