@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { digestOf } from "../kit/digest.ts";
 import { DroverError, hasCode, messageOf } from "../port/errors.ts";
 import type { Logger } from "../port/log.ts";
 import type { Store } from "../store/store.ts";
@@ -43,7 +43,7 @@ export class Idempotency {
     work: (seed: string) => Promise<Output>,
   ): Promise<Output> {
     const { idempotency } = this.#store;
-    const [id, inputDigest] = [digest([...scope, key]), this.#vault.digest(input)];
+    const [id, inputDigest] = [digestOf([...scope, key]), this.#vault.digest(input)];
     await this.#sweep();
     const claim = await this.#wakeups.until(id, () => this.#claim(id, inputDigest), signal);
     if (claim !== "ours") return claim.output as Output;
@@ -93,8 +93,4 @@ export class Idempotency {
     this.#sweptAt = Date.now();
     await this.#store.idempotency.delete({ createdAt: { below: new Date(Date.now() - KEPT_MS).toISOString() } });
   }
-}
-
-function digest(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("base64url");
 }

@@ -1,7 +1,7 @@
 import type { Tokens } from "../host/tokens.ts";
+import { isSameSecret } from "../kit/digest.ts";
 import { DroverError } from "../port/errors.ts";
 import type { Token } from "../resources/token.ts";
-import { isSameSecret } from "../store/kept-secret.ts";
 
 /** Takes an `Authorization` header. Gives the scoped token, or nothing for the operator; throws for anyone else. */
 export type Identify = (header: string | undefined) => Promise<Token | undefined>;

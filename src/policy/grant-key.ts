@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { posix } from "node:path";
+import { digestOf } from "../kit/digest.ts";
 import type { ApprovalCall } from "../port/decisions.ts";
 import { isProjectEdit } from "./project-edits.ts";
 import { EDIT_TOOLS, ExecInput, targetsOf } from "./targets.ts";
@@ -11,17 +11,13 @@ import { EDIT_TOOLS, ExecInput, targetsOf } from "./targets.ts";
 export function grantKey(call: ApprovalCall, { root }: { readonly root: string }): string {
   if (call.toolName === "exec") {
     const exec = ExecInput.safeParse(call.input).data;
-    return `exec:${digest(exec?.command ? [exec.command.trim(), posix.resolve(root, exec.cwd ?? ".")] : call)}`;
+    return `exec:${digestOf(exec?.command ? [exec.command.trim(), posix.resolve(root, exec.cwd ?? ".")] : call)}`;
   }
   const paths = targetsOf(call, root).flatMap((target) => (target.kind === "file" ? [target.path] : []));
   if (paths.length === 0) return `tool:${call.toolName}`;
 
   const access = EDIT_TOOLS.includes(call.toolName) ? "edit" : "read";
-  if (!paths.every((path) => path !== undefined)) return `${access}:${digest(call)}`;
+  if (!paths.every((path) => path !== undefined)) return `${access}:${digestOf(call)}`;
   const outside = new Set(paths.filter((path) => !isProjectEdit({ toolName: "write", input: { path } }, root)));
-  return `${access}:${outside.size === 0 ? "project" : digest([...outside].sort())}`;
-}
-
-function digest(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("base64url");
+  return `${access}:${outside.size === 0 ? "project" : digestOf([...outside].sort())}`;
 }

@@ -1,4 +1,4 @@
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { link, readFile, rm, writeFile } from "node:fs/promises";
 import { DroverError } from "../port/errors.ts";
 
@@ -24,10 +24,4 @@ async function generate(path: string): Promise<void> {
   } finally {
     await rm(draft);
   }
-}
-
-/** Digests are compared, so the time that this takes says nothing of the secret. */
-export function isSameSecret(given: string, expected: string): boolean {
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  return timingSafeEqual(digest(given), digest(expected));
 }

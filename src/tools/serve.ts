@@ -1,5 +1,5 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { isSameSecret } from "../kit/digest.ts";
 import { DroverError } from "../port/errors.ts";
 import type { OutputLimit } from "../turn/output-limit.ts";
 import { Endpoint } from "./endpoint.ts";
@@ -22,7 +22,6 @@ export type ToolsHandler = (request: IncomingMessage & { body?: unknown }, respo
 export function serveTools(tools: readonly Tool[], options: ServeToolsOptions): ToolsHandler {
   const token = options?.token?.trim();
   if (!token) throw new DroverError("invalid_config", "serveTools needs a token: tools trust the identity in a call.");
-  const expected = digest(token);
   const byName = toolsByName(tools);
   const endpoint = new Endpoint({
     list: async () => tools,
@@ -31,7 +30,7 @@ export function serveTools(tools: readonly Tool[], options: ServeToolsOptions): 
   return async (request, response) => {
     const given = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "";
     const body = request.readableEnded ? request.body : undefined;
-    if (timingSafeEqual(digest(given), expected)) await endpoint.handle(request, response, body);
+    if (isSameSecret(given, token)) await endpoint.handle(request, response, body);
     else response.writeHead(401, { "www-authenticate": "Bearer" }).end();
   };
 }
@@ -51,8 +50,4 @@ async function answer(
     ? await call.run({ toolCallId: newToolCallId(), identity, signal, ask, progress, outputLimit })
     : call.outcome;
   return { text, isError: status !== "completed", meta: { [SHOWN_KEY]: result } };
-}
-
-function digest(text: string): Buffer {
-  return createHash("sha256").update(text).digest();
 }
