@@ -6,6 +6,7 @@ import { createStore, type Store } from "../store.ts";
 import type { Database } from "../table.ts";
 import { NotifyChannel } from "./channel.ts";
 import { type ConnectionOptions, Connections } from "./connections.ts";
+import { Locks } from "./locks.ts";
 import { join, leasesOf } from "./membership.ts";
 import { Transactions } from "./transactions.ts";
 
@@ -23,11 +24,12 @@ export async function openPostgres(options: PostgresOptions): Promise<Store> {
   // Apart from the rest, which may all be waiting for a lock that only the expulsion of a frozen replica frees.
   const reserved = new Connections(options, MEMBERSHIP_CONNECTIONS);
   const transactions = new Transactions(db, replicaId);
+  const locks = new Locks(connections);
   return createStore(db, {
     transaction: (work) => transactions.run(work),
     takeTurns: async (tx, key) =>
       void (await sql`select pg_advisory_xact_lock(hashtextextended(${key}, 0))`.execute(tx)),
-    amongReplicas: (key, work) => holdingLock(connections, key, work),
+    amongReplicas: (key, work) => locks.holding(key, work),
     earlierAppends: () => earlierAppends(db),
     shared: {
       membership: await join(databaseOn(reserved), { ...options, id: replicaId, localAddress }),
@@ -70,20 +72,6 @@ async function probe(connections: Connections): Promise<string> {
   const { localAddress = "127.0.0.1" } = client.connection.stream as { localAddress?: string };
   await client.end();
   return localAddress;
-}
-
-async function holdingLock<Result>(
-  connections: Connections,
-  key: string,
-  work: () => Promise<Result>,
-): Promise<Result> {
-  const client = await connections.dedicated();
-  try {
-    await client.query("select pg_advisory_lock(hashtextextended($1, 0))", [key]);
-    return await work();
-  } finally {
-    await client.end();
-  }
 }
 
 /** A transaction that has drawn an event's number holds this lock until it ends. */
