@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { DroverError, hasCode, messageOf } from "../../port/errors.ts";
+import { DroverError, hasCode } from "../../port/errors.ts";
 import type { Logger } from "../../port/log.ts";
 import type { Contact, Membership, Replica } from "../../store/shared.ts";
 import type { Vault } from "../../store/vault.ts";
+import { keepRunning } from "../chores.ts";
 
 /** A replica renews ten times in a lease, and gives up its work when 80% of one has passed without a renewal. */
 export function leaseTiming(leaseMs: number): { readonly beatMs: number; readonly silenceMs: number } {
@@ -53,8 +53,8 @@ export class Presence {
       const remedy = "Give every replica the same DROVER_ENCRYPTION_KEY.";
       throw new DroverError("invalid_config", `A running replica has another encryption key. ${remedy}`);
     });
-    void this.repeat("renew its lease", () => this.#renew());
-    void this.repeat("see the other replicas", () => this.refresh());
+    this.repeat("Renewing the lease", () => this.#renew());
+    this.repeat("Looking for the other replicas", () => this.refresh());
   }
 
   async refresh(): Promise<void> {
@@ -73,15 +73,11 @@ export class Presence {
     }
   }
 
-  /** Runs `work` at each beat, until `stop`. */
-  async repeat(what: string, work: () => Promise<void>): Promise<void> {
+  /** Runs `work` now and at each beat, until `stop`. */
+  repeat(what: string, work: () => Promise<void>): void {
     const { leaseMs, log } = this.#options;
-    const { signal } = this.#stop;
-    while (await sleep(leaseTiming(leaseMs).beatMs, true, { signal }).catch(() => false)) {
-      await work().catch((error: unknown) => {
-        if (!signal.aborted) log.warn({ error: messageOf(error) }, `This replica could not ${what}`);
-      });
-    }
+    const { beatMs } = leaseTiming(leaseMs);
+    void keepRunning(work, { what, log, signal: this.#stop.signal, everyMs: beatMs, retryMs: beatMs });
   }
 
   stop(): void {

@@ -48,8 +48,8 @@ export class Replicas {
     await wakeups.shareThrough(shared.channel);
     await this.#presence.start();
     await shared.membership.announce({ contact: vault.seal(contact) });
-    void this.#presence.repeat("take over a workspace", () => this.#ownership.adoptOrphans());
-    void this.#presence.repeat("hand over a workspace", () => this.#ownership.releaseIdle());
+    this.#presence.repeat("Taking over a workspace", () => this.#ownership.adoptOrphans());
+    this.#presence.repeat("Handing over a workspace", () => this.#ownership.releaseIdle());
   }
 
   place(leased: Leased): Promise<Place> {
@@ -72,8 +72,8 @@ export class Replicas {
 
   /** Runs `work` on one replica at a time. It goes to another when `signal` aborts here, or this one is gone. */
   lead(name: string, work: () => Promise<void>, signal: AbortSignal): void {
-    void this.#presence.repeat(`see to ${name}`, async () => {
-      if (signal.aborted) return;
+    this.#presence.repeat(`Seeing to ${name}`, async () => {
+      if (signal.aborted || !this.#presence.isCurrent) return;
       using place = await this.place({ id: name });
       if (!place.peer) await work();
     });
