@@ -105,7 +105,8 @@ export class Workspaces {
   /** Ends its turns and deletes its files, but never a directory that the user supplied. Its threads stay readable. */
   async delete(id: string): Promise<void> {
     const { store, runner } = this.#services;
-    const row = await this.row(id);
+    const row = await store.workspaces.get(id);
+    if (row.removedAt) return this.#forgetLastDiff(row);
     await this.leftovers.during(row, async () => {
       await store.workspaces.update(id, { removedAt: new Date().toISOString(), externalId: null, expiresAt: null });
       await runner.stop(({ workspace }) => workspace.id === id);
@@ -133,6 +134,15 @@ export class Workspaces {
         for (const waiting of runner.where(({ workspace }) => workspace.id === id)) waiting.stop(removal);
       });
     });
+  }
+
+  /** It is all that is left of an expired workspace. The expiry holds the gate until it has stored it. */
+  async #forgetLastDiff({ id, expiresAt }: WorkspaceRow): Promise<void> {
+    const { store, gates } = this.#services;
+    if (!expiresAt) store.workspaces.missing(id);
+    await gates.passed([id]);
+    await store.diffs.delete({ id });
+    await store.workspaces.update(id, { expiresAt: null });
   }
 
   async #destroy({ id, spec }: WorkspaceRow): Promise<void> {

@@ -87,6 +87,11 @@ test("at its ttl a workspace lets its turn finish and is removed, and its transc
   await expect(turn.restore()).rejects.toMatchObject({ code: "workspace_unavailable" });
   expect((await queued.result()).error.code).toBe("workspace_unavailable");
   expect(existsSync(storage)).toBe(false);
+
+  await workspace.delete();
+  for (const gone of [() => workspace.diff(), () => workspace.delete()])
+    await expect(gone()).rejects.toMatchObject({ code: "not_found" });
+  expect(await turn.diff()).toContain("+written\n");
 });
 
 test("a ttl outlasts a restart, and can be cleared", async () => {
