@@ -2,7 +2,7 @@ import { checkBudget } from "../policy/index.ts";
 import type { TurnChannel } from "../port/context.ts";
 import { deferred } from "../port/deferred.ts";
 import { type DroverError, messageOf } from "../port/errors.ts";
-import type { StreamEvent } from "../port/events.ts";
+import type { StoredEvent, StreamEvent } from "../port/events.ts";
 import type { Timeouts } from "../resources/agent.ts";
 import type { SteerRow, TurnRow } from "../store/tables.ts";
 import { type ToolIdentity, TurnSurface } from "../tools/kit.ts";
@@ -34,7 +34,7 @@ export interface RunOptions {
   /** For a turn that the agent began, whose row is still being written: resolves, once it is, with today's scope. */
   readonly stored?: Promise<ThreadScope | undefined>;
   /** For a turn that is taken up again after a restart. */
-  readonly past?: readonly StreamEvent[];
+  readonly past?: readonly StoredEvent[];
   readonly isInRequest?: boolean;
 }
 
@@ -96,7 +96,7 @@ export class TurnRun {
       waitingFor: () => this.#waitingFor(),
       onStall: (failure) => this.stop(failure),
     });
-    this.#deadline = this.#setDeadline();
+    this.#deadline = this.#setDeadline(past?.[0]?.at);
     for (const event of past ?? []) this.#noteActor(event);
     this.#emit(startEvent(turn));
   }
@@ -183,9 +183,11 @@ export class TurnRun {
     if (failure) this.stop(failure);
   }
 
-  #setDeadline(): NodeJS.Timeout | undefined {
+  #setDeadline(startedAt: string | undefined): NodeJS.Timeout | undefined {
     const seconds = this.#budget?.maxSeconds;
-    return seconds ? setTimeout(() => this.#enforceBudget(seconds + 0.001), seconds * 1000) : undefined;
+    if (!seconds) return undefined;
+    const spent = startedAt ? Math.max(0, Date.now() - Date.parse(startedAt)) / 1000 : 0;
+    return setTimeout(() => this.#enforceBudget(Math.max(spent, seconds + 0.001)), Math.max(0, seconds - spent) * 1000);
   }
 
   #createPump(hasBacklog: boolean): TurnRun["steering"] {

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { buildQuestions } from "../../src/driver.ts";
 import { collect, firstEvent, startDrover, storedText } from "../support/drover.ts";
 import { startPuppetShow, TRANSPORTS } from "../support/puppet.ts";
@@ -109,6 +109,20 @@ test("background work can ask between turns", async () => {
   const outcome = input.thread.late(turn.id).approve(exec("deploy"));
   await drover.decide((await pending(thread.events())).decisionId, { approve: true });
   expect((await outcome).status).toBe("approved");
+});
+
+test("a suspended turn's maxSeconds runs on over a restart", async () => {
+  const { embedded, begin, puppet } = await startPuppetShow();
+  const [turn, input] = await begin("go", { budget: { maxSeconds: 3600 } });
+  input.end({ stopReason: "suspended", request: { kind: "approval", call: exec("rm x") }, checkpoint: {} });
+  await pending(turn);
+  await embedded.close();
+
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 3_601_000, shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  const reopened = await startDrover({ dataDir: embedded.dataDir, drivers: [puppet.driver], allowUnisolated: true });
+  const { error, waitingOn } = await (await reopened.getTurn(turn.id)).result();
+  expect([error, waitingOn]).toMatchObject([{ code: "budget_exceeded", details: { limit: "maxSeconds" } }, []]);
 });
 
 test("a suspended turn outlives a restart, and the answer resumes it", async () => {
