@@ -14,6 +14,8 @@ import { insertTurn } from "./turn-rows.ts";
 import { closedError } from "./wakeups.ts";
 
 const MAX_QUEUED = 1000;
+/** The steers that a turn has not taken are all handed back in the commit that ends it. */
+const MAX_QUEUED_STEER_MIB = 32;
 /** What only the start of a turn can apply. A prompt with any of it waits in line instead of steering. */
 const TURN_WIDE = [
   "command",
@@ -152,7 +154,9 @@ export class Admission {
     const { maxTurnsPerOwner } = this.#services;
     if (maxTurnsPerOwner === undefined || owner === undefined) return;
     await tx.takeTurns(`owner ${owner}`);
-    if ((await tx.turns.count({ status: "running", owner })) < maxTurnsPerOwner) return;
+    // A thread whose turn waits for another replica is about to run it.
+    const busyThreads = await tx.turns.count({ status: ["running", "queued"], owner }, { distinct: "threadId" });
+    if (busyThreads < maxTurnsPerOwner) return;
     throw new DroverError("limit_reached", `An owner may run ${maxTurnsPerOwner} turns at once. Wait for one to end.`);
   }
 
@@ -179,9 +183,11 @@ async function insertSteer(
   tx: Queries,
   steer: Pick<SteerRow, "id" | "turnId" | "request" | "ifReturned">,
 ): Promise<SteerRow> {
-  if ((await tx.steers.count({ turnId: steer.turnId, status: "queued" })) >= MAX_QUEUED) {
-    throw new Failure("thread_busy", `The turn's queue is full: ${MAX_QUEUED} steers wait.`);
-  }
+  const waiting = { turnId: steer.turnId, status: "queued" } as const;
+  const full = (amount: string): Failure =>
+    new Failure("thread_busy", `The turn's queue is full: ${amount} steers wait.`);
+  if ((await tx.steers.count(waiting)) >= MAX_QUEUED) throw full(`${MAX_QUEUED}`);
+  if ((await tx.steers.bytes(waiting)) >= MAX_QUEUED_STEER_MIB * 2 ** 20) throw full(`${MAX_QUEUED_STEER_MIB} MiB of`);
   return tx.steers.insert({ ...steer, status: "queued" });
 }
 

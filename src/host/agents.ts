@@ -114,7 +114,7 @@ export class Agents {
   async delete(id: string): Promise<void> {
     const { store, threads, standby } = this.#services;
     const scope = await loadAgentScope(store, id);
-    for (const thread of await store.threads.all({ agentId: id })) await threads.delete(thread.id);
+    for (const threadId of await store.threads.column("id", { agentId: id })) await threads.delete(threadId);
     await store.transaction(async (tx) => {
       await tx.agents.delete({ id });
       await dropUnusedInlineCredential(tx, scope.agent);

@@ -27,12 +27,8 @@ export async function forkThread(
   const driver = registry.driver(source.agent.runtime);
   if (forkReach(driver) === "none") throw unsupported(driver.runtime, "fork");
 
-  const ended = await store.turns.all(
-    { threadId: id, endEventId: { below: Number.MAX_SAFE_INTEGER } },
-    { by: "endEventId" },
-  );
-  const ran = ended.filter(({ forkPoint }) => forkPoint);
-  const kept = turnId === undefined ? ran : ran.slice(0, ran.findIndex((turn) => turn.id === turnId) + 1);
+  const ran = await turnsThatRan(store, id);
+  const kept = turnId === undefined ? ran : ran.slice(0, ran.indexOf(turnId) + 1);
   if (turnId !== undefined && kept.length === 0) {
     throw new DroverError("invalid_request", `The thread has no turn "${turnId}" that has run and ended.`);
   }
@@ -44,26 +40,36 @@ export async function forkThread(
     );
   }
 
+  const lastId = kept.at(-1);
+  const last = lastId === undefined ? undefined : await store.turns.get(lastId);
   const [labels] = splitLabels(input, source.thread);
   const thread = {
     ...unsavedThread(newId("thr"), source.agent.id),
     ...labels,
     settings: source.thread.settings,
-    lastEventId: kept.at(-1)?.endEventId ?? 0,
-    forkedFrom: { threadId: id, turnId: kept.at(-1)?.id },
+    lastEventId: last?.endEventId ?? 0,
+    forkedFrom: { threadId: id, turnId: lastId },
   };
   const target = { ...source, thread };
   try {
-    const state = await forkSession(services, { source, target, point: kept.at(-1)?.forkPoint, isHead, signal });
+    const state = await forkSession(services, { source, target, point: last?.forkPoint, isHead, signal });
     return await store.transaction(async (tx) => {
       const row = await tx.threads.insert({ ...thread, state });
-      for (const turn of kept) await copyTurn(tx, turn, row);
+      for (const keptId of kept) await copyTurn(tx, await tx.turns.get(keptId), row);
       return presentThread(row);
     });
   } catch (error) {
     await closeThread(services, target);
     throw error;
   }
+}
+
+/** Their ids, in the conversation's order. A turn that was cancelled while it was queued never ran. */
+async function turnsThatRan({ turns }: Queries, threadId: string): Promise<string[]> {
+  const ended = { threadId, endEventId: { below: Number.MAX_SAFE_INTEGER } };
+  const ids = await turns.column("id", ended, { by: "endEventId" });
+  const neverRan = new Set(await turns.column("id", { ...ended, forkPoint: null }));
+  return ids.filter((id) => !neverRan.has(id));
 }
 
 interface SessionFork {

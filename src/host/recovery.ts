@@ -28,8 +28,9 @@ export async function recoverTurns(
   { store, events, runner }: RecoveryServices,
   { agentId, goOn }: RecoveryOptions,
 ): Promise<void> {
-  for (const turn of await store.turns.all({ status: "running", agentId })) {
-    if (runner.find(turn.id)) continue;
+  for (const id of await store.turns.column("id", { status: "running", agentId })) {
+    const turn = runner.find(id) ? undefined : await store.turns.first({ id, status: "running" });
+    if (!turn) continue;
     const past = await store.events.ofTurn(turn.id);
     if (!turn.suspension) await runner.abandon(turn, past);
     else if (goOn) runner.start({ turn, past, scope: await loadThreadScope(store, turn.threadId) });
@@ -44,6 +45,6 @@ export async function recoverTurns(
     });
   }
 
-  const queued = goOn ? await store.turns.all({ status: "queued", agentId }) : [];
-  for (const threadId of new Set(queued.map((turn) => turn.threadId))) await runner.advance(threadId);
+  const queued = goOn ? await store.turns.column("threadId", { status: "queued", agentId }) : [];
+  for (const threadId of new Set(queued)) await runner.advance(threadId);
 }

@@ -62,7 +62,10 @@ export class Threads {
   async delete(id: string): Promise<void> {
     const { store, runner, wakeups } = this.#services;
     const scope = await loadThreadScope(store, id);
-    for (const turn of await store.turns.all({ threadId: id, status: "queued" })) await runner.abandon(turn);
+    for (const turnId of await store.turns.column("id", { threadId: id, status: "queued" })) {
+      const turn = await store.turns.first({ id: turnId, status: "queued" });
+      if (turn) await runner.abandon(turn);
+    }
     await runner.stop(({ thread }) => thread.id === id);
     await store.threads.delete({ id });
     wakeups.invalidate(id);

@@ -1,9 +1,13 @@
+import { sql } from "kysely";
 import type { StoredEvent, StreamEvent } from "../port/events.ts";
+import { bytesIn, countFitting } from "./pages.ts";
 import type { Statements } from "./statements.ts";
-import type { Database } from "./table.ts";
+import type { Database, RawRow } from "./table.ts";
 
 /** Keeps a statement's parameters well under every database's limit. */
 const ROWS_PER_INSERT = 64;
+const SMALL_EVENT_BYTES = 16 * 1024;
+const ANY_EVENT_BYTES = 2 ** 31 - 1;
 const COLUMNS = ["id", "threadId", "turnId", "at", "data"] as const;
 
 export interface TurnPlace {
@@ -55,20 +59,26 @@ export class EventTable {
     return rows.map(decodeEvent);
   }
 
+  /** Fewer than `limit` if they are large. It takes a second query only then. */
   async after(threadId: string, id: number, limit: number): Promise<StoredEvent[]> {
-    const rows = await this.#statements.run(this.#db, {
-      shape: "events after",
-      values: [threadId, id, limit],
-      build: () =>
-        this.#db
-          .selectFrom("events")
-          .select(COLUMNS)
-          .where("threadId", "=", threadId)
-          .where("id", ">", id)
-          .orderBy("id")
-          .limit(limit),
-    });
-    return rows.map(decodeEvent);
+    const read = (count: number, maxBytes: number): Promise<RawRow[]> =>
+      this.#statements.run(this.#db, {
+        shape: "events after",
+        values: [maxBytes, threadId, id, count],
+        build: () =>
+          this.#db
+            .selectFrom("events")
+            .select(["id", "threadId", "turnId", "at", bytesIn(["data"]).as("bytes")])
+            .select(sql`case when octet_length(data) <= ${maxBytes} then data end`.as("data"))
+            .where("threadId", "=", threadId)
+            .where("id", ">", id)
+            .orderBy("id")
+            .limit(count),
+      });
+    const weighed = await read(limit, SMALL_EVENT_BYTES);
+    const page = weighed.slice(0, countFitting(weighed));
+    const rows = page.every(({ data }) => data !== null) ? page : await read(page.length, ANY_EVENT_BYTES);
+    return rows.map(({ bytes: _, ...row }) => decodeEvent(row));
   }
 
   async ofTurn(turnId: string): Promise<StoredEvent[]> {

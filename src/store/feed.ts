@@ -1,6 +1,7 @@
 import type { SelectQueryBuilder } from "kysely";
 import type { FeedEntry } from "../resources/feed.ts";
 import { decodeEvent } from "./event-table.ts";
+import { readPage } from "./pages.ts";
 import type { Database, RawRow, RawTables } from "./table.ts";
 
 const PAGE_SIZE = 256;
@@ -46,8 +47,9 @@ export class Feed {
     let query = this.#select().where("events.seq", ">", after).where("events.seq", "<=", upTo);
     if (types) query = query.where("type", "in", types);
     if (owner !== undefined) query = query.where("owner", "=", owner);
-    const entries = (await query.orderBy("events.seq").limit(PAGE_SIZE).execute()).map(entryOf);
-    return { entries, cursor: entries[PAGE_SIZE - 1]?.id ?? upTo };
+    const { rows, hasMore } = await readPage(query.orderBy("events.seq"), { limit: PAGE_SIZE, heavy: ["data"] });
+    const entries = rows.map(entryOf);
+    return { entries, cursor: hasMore ? (entries.at(-1)?.id ?? upTo) : upTo };
   }
 
   /** Nothing if its thread has been deleted. */

@@ -1,6 +1,7 @@
-import type { Expression, ExpressionBuilder, Kysely, SqlBool } from "kysely";
+import { type Expression, type ExpressionBuilder, type Kysely, type RawBuilder, type SqlBool, sql } from "kysely";
 import { DroverError, messageOf } from "../port/errors.ts";
 import type { Page, Patch } from "../resources/common.ts";
+import { bytesIn, readPage } from "./pages.ts";
 import type { Statement, Statements } from "./statements.ts";
 import { JSON_COLUMNS, type Row, type Tables } from "./tables.ts";
 
@@ -33,7 +34,7 @@ export class Table<Of extends Row> {
   readonly #db: Database;
   readonly #statements: Statements;
   readonly #name: string;
-  readonly #jsonColumns: readonly PropertyKey[];
+  readonly #jsonColumns: readonly string[];
 
   constructor(db: Database, statements: Statements, name: keyof Tables) {
     this.#db = db;
@@ -70,21 +71,40 @@ export class Table<Of extends Row> {
     return row;
   }
 
-  async count(filter: Filter<Of>): Promise<number> {
-    const query = this.#db.selectFrom(this.#name).select(({ fn }) => fn.countAll().as("count"));
-    return Number((await query.where(matching(filter)).executeTakeFirstOrThrow()).count);
+  /** One plain column of each row, for where the rows may be too many or too large to hold. */
+  async column<Name extends keyof Of & string>(
+    name: Name,
+    filter: Filter<Of>,
+    { by = "seq", order = "asc", limit }: Ordering<Of> = {},
+  ): Promise<Of[Name][]> {
+    const query = this.#db
+      .selectFrom(this.#name)
+      .select<string>(name)
+      .where(matching(filter))
+      .orderBy<string>(by, order);
+    const rows: RawRow[] = await (limit === undefined ? query : query.limit(limit)).execute();
+    return rows.map((raw) => this.#decode(raw)[name]);
   }
 
+  /** With `distinct`, counts that column's different values. */
+  count(filter: Filter<Of>, { distinct }: { readonly distinct?: keyof Of & string } = {}): Promise<number> {
+    return this.#total(distinct ? sql`count(distinct ${sql.ref(distinct)})` : sql`count(*)`, filter);
+  }
+
+  /** What the rows' JSON weighs. */
+  bytes(filter: Filter<Of>): Promise<number> {
+    return this.#total(sql`coalesce(sum(${bytesIn(this.#jsonColumns)}), 0)`, filter);
+  }
+
+  /** A page of large rows has fewer than `limit`. */
   async page<Item>(query: Filter<Of> & PageRequest, present: (row: Of) => Item): Promise<Page<Item>> {
     const { limit, order, cursor, ...filter } = query;
     let select = this.#db.selectFrom(this.#name).selectAll().where(matching(filter));
     if (cursor) select = select.where("seq", order === "asc" ? ">" : "<", Number(cursor));
-    const rows = await select
-      .orderBy("seq", order)
-      .limit(limit + 1)
-      .execute();
-    const items = rows.slice(0, limit).map((raw) => present(this.#decode(raw)));
-    return rows.length > limit ? { items, nextCursor: String(rows[limit - 1]?.seq) } : { items };
+    const { rows, hasMore } = await readPage(select.orderBy("seq", order), { limit, heavy: this.#jsonColumns });
+    const items = rows.map((raw) => present(this.#decode(raw)));
+    const last = hasMore && rows.at(-1);
+    return last ? { items, nextCursor: String(last.seq) } : { items };
   }
 
   async insert(row: NewRow<Of>): Promise<Of> {
@@ -123,6 +143,11 @@ export class Table<Of extends Row> {
 
   get #noun(): string {
     return this.#name.replace(/s$/, "");
+  }
+
+  async #total(aggregate: RawBuilder<unknown>, filter: Filter<Of>): Promise<number> {
+    const query = this.#db.selectFrom(this.#name).select(aggregate.as("total")).where(matching(filter));
+    return Number((await query.executeTakeFirstOrThrow()).total);
   }
 
   #write(statement: Statement): Promise<RawRow[]> {

@@ -134,6 +134,17 @@ describe.runIf(POSTGRES_URL)("a replica that drains", () => {
     expect(await second.result()).toMatchObject({ status: "completed", text: "elsewhere" });
   });
 
+  test("counts the prompts that it keeps for its successor against their owner's cap", async () => {
+    const { owner, agent, thread } = await startCluster({ maxTurnsPerOwner: 2 });
+    const [second, third] = [await agent.createThread(), await agent.createThread()];
+    await thread.prompt("keeps the lease here");
+    await owner.drain({ timeoutMs: 0 });
+    const kept = await second.prompt("second");
+    expect(await kept.read()).toMatchObject({ status: "queued" });
+    await expect(third.prompt("third")).rejects.toMatchObject({ code: "limit_reached" });
+    await second.prompt("behind the second", { whenBusy: "queue" });
+  });
+
   test("lets a compaction go to its successor", async () => {
     const { owner, other, thread } = await startCluster({ leaseMs: 10_000 });
     const turn = await thread.prompt("first");

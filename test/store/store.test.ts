@@ -56,6 +56,31 @@ describe.for([
 ])("%s", ([, open]) => {
   const check = test.runIf(open);
 
+  check("a page of events, or of the feed, ends early when they are large", async () => {
+    const store = await open();
+    const place = await addTurn(store);
+    const sizes = [1, 3 * 2 ** 20, 1, 5 * 2 ** 20, 1];
+    await store.transaction((tx) =>
+      tx.events.append(
+        place,
+        sizes.flatMap((size) => say("x".repeat(size))),
+      ),
+    );
+    const end = await store.feed.end();
+    const [events, feed] = [[], []];
+    for (const after of [0, 3, 4]) {
+      events.push((await store.events.after("a", after, 256)).map(({ delta }) => delta.length));
+      const { entries, cursor } = await store.feed.page({ after, end });
+      feed.push([entries.length, cursor]);
+    }
+    expect(events).toEqual([sizes.slice(0, 3), [sizes[3]], [1]]);
+    expect(feed).toEqual([
+      [3, 3],
+      [1, 4],
+      [1, 5],
+    ]);
+  });
+
   check("any text is stored unchanged", async () => {
     const store = await open();
     const place = await addTurn(store);
@@ -125,6 +150,30 @@ test("a SQLite file that cannot grow is unavailable, in a transaction too", asyn
 });
 
 describe.runIf(POSTGRES_URL)("PostgreSQL alone", () => {
+  test("any number of locks take one connection, keep other replicas out, and outlive a lost one", async () => {
+    const url = await scratchDatabase();
+    const [one, two] = [await replica(url), await replica(url, "two")];
+    const lockers = "from pg_stat_activity where datname = current_database() and query like 'select pg_%advisory%hashtext%'";
+    const [release, order] = [deferred(), []];
+    const hold = (key) => one.amongReplicas(key, () => order.push(key) && release.promise);
+    const held = Array.from({ length: 30 }, (_, index) => hold(`key ${index}`));
+    await expect.poll(() => order.length).toBe(30);
+    expect(await query(url, `select 1 ${lockers}`)).toHaveLength(1);
+
+    const waiting = two.amongReplicas("key 7", async () => order.push("second"));
+    await two.amongReplicas("another key", async () => order.push("free"));
+    order.push("released");
+    release.resolve();
+    await Promise.all([...held, waiting]);
+    expect(order.slice(30)).toEqual(["free", "released", "second"]);
+
+    await one.amongReplicas("cut", async () => {
+      await query(url, `select pg_terminate_backend(pid) ${lockers}`);
+      await expect.poll(() => one.amongReplicas("next", async () => "ran")).toBe("ran");
+    });
+    await expect.poll(() => query(url, `select 1 ${lockers}`)).toEqual([]);
+  });
+
   test("the feed does not pass an event that is numbered and not yet committed", async () => {
     const store = await replica(await scratchDatabase());
     const [slow, fast] = [await addTurn(store, "slow"), await addTurn(store, "fast")];

@@ -15,8 +15,7 @@ export interface DutyServices extends RecoveryServices, SessionServices {
 /** A lease is on a workspace, or on a credential while someone signs in to it. Ids differ, so both are tried. */
 export function dutiesOf(services: DutyServices): Duties {
   const { store, runner, containers, supervisor, standby, tracker, logins } = services;
-  const agentsIn = async (workspaceId: string): Promise<string[]> =>
-    (await store.agents.all({ workspaceId })).map(({ id }) => id);
+  const agentsIn = (workspaceId: string): Promise<string[]> => store.agents.column("id", { workspaceId });
   return {
     async takeUp(id, { hasFiles }): Promise<void> {
       await logins().recover(id);
