@@ -39,6 +39,7 @@ export async function planMounts({ plan, storage, pins, system }: MountRequest):
   // A mount point cannot be renamed, but its parent can, and the next start would then protect the wrong path.
   const parents = [...covers, ...visible]
     .flatMap(({ target }) => parentsBelow(INSIDE.root, target))
+    .filter((parent) => !visible.some(({ target, writable }) => !writable && isWithin(parent, target)))
     .map((target) => within(project, relative(INSIDE.root, target)));
 
   const mounts: Mount[] = [

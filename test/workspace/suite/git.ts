@@ -39,6 +39,26 @@ export function gitProtection(rig: Rig) {
       expect(await attempt(workspace, [...tampering, "touch libs/one/file"])).toEqual(["touch libs/one/file"]);
     });
 
+    test("hooks and configuration that are kept in the project cannot be changed either", async () => {
+      const directory = rig.directory(`${REPOSITORY}; mkdir -p .husky/_ .git/hooks scripts "my hooks"
+        touch .husky/pre-commit scripts/check; ln -s ../../scripts/check .git/hooks/pre-push
+        touch .husky/_/h; ln -s _/h .husky/commit-msg
+        git config core.hooksPath .husky/_; git config include.path ../.gitconfig
+        git config -f .gitconfig core.hooksPath "my hooks"`);
+      const tampering = [
+        "echo >> .husky/pre-commit",
+        "touch .husky/post-checkout",
+        "touch .husky/_/pre-push",
+        "mv .husky old",
+        "echo >> scripts/check",
+        "mv scripts old",
+        "echo >> .gitconfig",
+        'touch "my hooks/pre-commit"',
+      ];
+      const allowed = ["touch scripts/other", "git add -A", "git commit -qm second"];
+      expect(await attempt(await rig.open({ directory }), [...tampering, ...allowed])).toEqual(allowed);
+    });
+
     test("a .git that is a file cannot be changed, nor can the hooks that it leads to", async () => {
       const directory = rig.directory("git init -q --separate-git-dir=.store .");
       const commands = ["echo >> .git", "rm .git", "touch .store/hooks/pre-commit", "touch .store/note"];

@@ -1,7 +1,8 @@
 import type { Stats } from "node:fs";
-import { lchown, lstat, mkdir, readdir, readFile, realpath, writeFile } from "node:fs/promises";
-import { join, relative, resolve } from "node:path";
+import { lchown, lstat, mkdir, readdir, readFile, readlink, realpath, writeFile } from "node:fs/promises";
+import { dirname, join, relative, resolve } from "node:path";
 import { Failure } from "../../../port/errors.ts";
+import { namedPaths, outerHookPaths } from "./named-paths.ts";
 
 /** A path in the project that is mounted onto itself, so that it can be neither renamed nor replaced. */
 export interface Pin {
@@ -12,7 +13,7 @@ export interface Pin {
 /** What in a project would make the user's own git run a program on the host. Paths start at the project. */
 export interface GitSurvey {
   readonly pins: Pin[];
-  /** Files that would point git at another configuration. They do not exist, so no mount can hold them. */
+  /** Files that would give git other hooks or another configuration. They do not exist, so no mount can hold them. */
   readonly forbidden: string[];
 }
 
@@ -21,7 +22,7 @@ const MAX_POINTER_BYTES = 2 ** 20;
 
 /** Finds the project's repository with its worktrees and submodules, or else the repositories just below it. */
 export async function surveyGit(root: string): Promise<GitSurvey> {
-  const survey = new Survey(root);
+  const survey = new Survey(root, await outerHookPaths(root));
   if (!(await survey.checkout(""))) {
     const children = (await survey.directories("")).filter((name) => name !== ".git");
     await Promise.all(children.map((child) => survey.checkout(child)));
@@ -34,10 +35,12 @@ class Survey implements GitSurvey {
   readonly pins: Pin[] = [];
   readonly forbidden: string[] = [];
   readonly #root: string;
+  readonly #outerHooks: readonly string[];
   readonly #seen = new Set<string>();
 
-  constructor(root: string) {
+  constructor(root: string, outerHooks: readonly string[]) {
     this.#root = root;
+    this.#outerHooks = outerHooks;
   }
 
   /** Returns whether there is a repository at `path`. */
@@ -45,17 +48,18 @@ class Survey implements GitSurvey {
     const dotGit = join(path, ".git");
     const stats = await this.#stat(dotGit);
     if (!stats || this.#seen.has(dotGit)) return false;
-    if (stats.isSymbolicLink() && path === "") {
-      const problem = `${join(this.#root, dotGit)} is a symbolic link, which cannot be protected from the agent.`;
-      throw new Failure("workspace_unavailable", `${problem} Replace it with a file that says "gitdir: PATH".`);
-    }
+    if (stats.isSymbolicLink() && path === "")
+      throw this.#unprotectable(dotGit, 'Replace it with a file that says "gitdir: PATH".');
     if (stats.isFile()) {
       this.#seen.add(dotGit);
       this.pins.push({ path: dotGit, writable: false });
-      for (const target of await this.#pointers(dotGit, /^gitdir: (.+)$/gm, path)) await this.#gitDirectory(target);
+      const [target] = await this.#pointers(dotGit, /^gitdir: (.+)$/gm, path);
+      await this.#hooksInProject(path, target && (await this.#gitDirectory(target)) ? [target] : []);
     } else if (!stats.isDirectory()) {
       return false;
-    } else if (!(await this.#gitDirectory(dotGit))) {
+    } else if (await this.#gitDirectory(dotGit)) {
+      await this.#hooksInProject(path, [dotGit]);
+    } else {
       this.pins.push({ path: dotGit, writable: false });
       return false;
     }
@@ -99,6 +103,56 @@ class Survey implements GitSurvey {
     }
   }
 
+  /** Hooks and configuration that a repository keeps among the project's files, as Husky does. */
+  async #hooksInProject(checkout: string, gitDirectories: readonly string[]): Promise<void> {
+    const hooks = [...this.#outerHooks];
+    const configs = new Set(gitDirectories.flatMap((path) => [join(path, "config"), join(path, "config.worktree")]));
+    for (const config of configs) {
+      const named = namedPaths(await this.#read(config));
+      hooks.push(...named.hooks);
+      for (const include of named.includes) {
+        const path = await this.#freeze(dirname(config), include);
+        if (path) configs.add(path);
+      }
+    }
+    const directories = await Promise.all(hooks.map((named) => this.#freeze(checkout, named)));
+    for (const directory of [...gitDirectories.map((path) => join(path, "hooks")), ...directories]) {
+      if (directory) await this.#freezeLinked(directory);
+    }
+  }
+
+  /** A hook is often a link to a script in the project. */
+  async #freezeLinked(directory: string): Promise<void> {
+    if (!(await this.#stat(directory))?.isDirectory()) return;
+    for (const entry of await readdir(join(this.#root, directory), { withFileTypes: true })) {
+      if (!entry.isSymbolicLink()) continue;
+      await this.#freeze(directory, await readlink(join(this.#root, directory, entry.name)));
+    }
+  }
+
+  /** Makes what git would find at a path unchangeable. Returns that path if it exists and is in the project. */
+  async #freeze(base: string, named: string): Promise<string | undefined> {
+    const absolute = resolve(this.#root, base, named);
+    if (!absolute.startsWith(`${this.#root}/`)) return undefined;
+    let path = "";
+    for (const name of relative(this.#root, absolute).split("/")) {
+      path = join(path, name);
+      const stats = await this.#stat(path);
+      if (stats?.isSymbolicLink()) throw this.#unprotectable(path, "Give git the path that it leads to.");
+      if (stats?.isDirectory()) continue;
+      if (stats) break;
+      this.forbidden.push(path);
+      return undefined;
+    }
+    this.pins.push({ path, writable: false });
+    return path;
+  }
+
+  #unprotectable(link: string, remedy: string): Failure {
+    const problem = `${join(this.#root, link)} is a symbolic link, which cannot be protected from the agent.`;
+    return new Failure("workspace_unavailable", `${problem} ${remedy}`);
+  }
+
   /** Makes the empty hooks and configuration that a repository may lack, so that they can be pinned. */
   async #complete(path: string, { uid, gid }: Stats): Promise<void> {
     const [hooks, config] = [join(this.#root, path, "hooks"), join(this.#root, path, "config")];
@@ -110,15 +164,18 @@ class Survey implements GitSurvey {
 
   /** The paths that a file names, where they lie in the project and lead through no link. */
   async #pointers(file: string, pattern: RegExp, base: string): Promise<string[]> {
-    const stats = await this.#stat(file);
-    if (!stats?.isFile() || stats.size > MAX_POINTER_BYTES) return [];
     const found: string[] = [];
-    for (const [, named = ""] of (await readFile(join(this.#root, file), "utf8")).matchAll(pattern)) {
+    for (const [, named = ""] of (await this.#read(file)).matchAll(pattern)) {
       const path = resolve(this.#root, base, named);
       if (!path.startsWith(`${this.#root}/`)) continue;
       if ((await realpath(path).catch(() => undefined)) === path) found.push(relative(this.#root, path));
     }
     return found;
+  }
+
+  async #read(file: string): Promise<string> {
+    const stats = await this.#stat(file);
+    return stats?.isFile() && stats.size <= MAX_POINTER_BYTES ? readFile(join(this.#root, file), "utf8") : "";
   }
 
   #stat(path: string): Promise<Stats | undefined> {
