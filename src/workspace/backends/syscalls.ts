@@ -10,7 +10,7 @@ export interface Rule {
 }
 
 /** Linux's numbers, which are not those of a service on macOS. */
-export const ERRNO = { EPERM: 1, ENOSYS: 38 } as const;
+export const ERRNO = { EPERM: 1, ENOSYS: 38, EOPNOTSUPP: 95 } as const;
 
 export const AUDIT_ARCH = { x64: 0xc000003e, arm64: 0xc00000b7 } as const;
 
@@ -38,6 +38,8 @@ export const RULES: readonly Rule[] = [
   hide("clone3", [435, 435]),
   hide("openat2", [437, 437]),
   hide("io_uring_setup", [425, 425]),
+  // It could take a whole disk between two looks of the disk guard. Programs write instead, as on NFS 3.
+  { name: "fallocate", numbers: { x64: 285, arm64: 47 }, error: "EOPNOTSUPP" },
   // No namespace separates these from the host.
   { name: "socket", numbers: { x64: 41, arm64: 198 }, error: "EPERM", when: { argument: 0, equals: VSOCK } },
   hide("add_key", [248, 217]),

@@ -6,6 +6,7 @@ import { countMemoryKills } from "../../bridge/memory.ts";
 import { runProgram } from "../../run-program.ts";
 import type { WorkspaceSpec } from "../../spec.ts";
 import type { Backend, Container, ContainerPlan } from "../backend.ts";
+import { withDiskGuard } from "../disk-guard.ts";
 import { writeEtc } from "../etc.ts";
 import { findProgram } from "../find-program.ts";
 import { withGitGuard } from "../git/guard.ts";
@@ -38,7 +39,7 @@ export class BubblewrapBackend implements Backend {
 
   async start(plan: ContainerPlan): Promise<Container> {
     const [program, storage] = await Promise.all([findBubblewrap(), prepareStorage(plan, { dropRoot: true })]);
-    return withGitGuard(plan, storage, (pins) => run(program, plan, storage, pins));
+    return withDiskGuard(storage, await withGitGuard(plan, storage, (pins) => run(program, plan, storage, pins)));
   }
 }
 

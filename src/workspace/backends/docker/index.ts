@@ -10,6 +10,7 @@ import { Limits, type WorkspaceSpec } from "../../spec.ts";
 import type { Backend, Container, ContainerPlan } from "../backend.ts";
 import { LENT_NODE } from "../borrowed-node.ts";
 import { deathOf } from "../child.ts";
+import { withDiskGuard } from "../disk-guard.ts";
 import { writeEtc } from "../etc.ts";
 import { withGitGuard } from "../git/guard.ts";
 import type { Pin } from "../git/pins.ts";
@@ -50,7 +51,7 @@ export class DockerBackend implements Backend {
     this.#reaped ??= reap(engine, plan).catch(() => {});
     await Promise.all([this.#reaped, takeOver(engine, plan)]);
     const storage = await prepareStorage(plan, { dropRoot: true });
-    return withGitGuard(plan, storage, (pins) => run(engine, plan, storage, pins));
+    return withDiskGuard(storage, await withGitGuard(plan, storage, (pins) => run(engine, plan, storage, pins)));
   }
 
   async #connect(): Promise<Engine> {
