@@ -1,3 +1,4 @@
+import type { CanonicalTools } from "../port/canonical-tools.ts";
 import { DroverError } from "../port/errors.ts";
 import { type CallSettings, Mount, type MountSite } from "./mount.ts";
 import { type Offer, offer } from "./offer.ts";
@@ -16,6 +17,12 @@ export interface MountOptions extends MountSite {
   readonly decisionTimeoutMs?: number;
 }
 
+/** Rules, grants and plan mode go by a call's name, so a host tool named `search` would pass for one that only reads. */
+const CANONICAL: Record<keyof CanonicalTools, true> = {
+  ...{ exec: true, read: true, write: true, edit: true, apply_patch: true },
+  ...{ search: true, web_search: true, web_fetch: true, agent: true },
+};
+
 /** Lends the host's tools, and those of remote MCP servers, to threads. */
 export class ToolGateway {
   readonly #tools: ReadonlyMap<string, Tool>;
@@ -26,6 +33,9 @@ export class ToolGateway {
   readonly #closing = new Set<Promise<unknown>>();
 
   constructor({ tools, ...settings }: CallSettings & { readonly tools: readonly Tool[] }) {
+    const taken = tools.find(({ name }) => Object.hasOwn(CANONICAL, name));
+    if (taken)
+      throw new DroverError("invalid_config", `${taken.name} is the name of an agent's own tool. Rename yours.`);
     this.#tools = toolsByName(tools);
     this.#settings = settings;
   }

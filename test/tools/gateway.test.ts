@@ -24,6 +24,7 @@ test("unknown and repeated names are refused", () => {
   );
   expect(() => gatewayOf([echo]).check(["echo", { name: "echo", policy: "deny" }])).toThrow("twice");
   expect(() => gatewayOf([echo, echo])).toThrow("Two tools");
+  expect(() => gatewayOf([{ ...echo, name: "search" }])).toThrow("search is the name of an agent's own tool");
 });
 
 test("a read tool runs unasked, and appears once in the stream", async () => {
