@@ -1,6 +1,5 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { apiReference } from "../../scripts/api-reference.mjs";
@@ -8,9 +7,8 @@ import { flagOf, SETTINGS } from "../../src/config/settings.ts";
 import { openApiDocument } from "../../src/http/openapi.ts";
 import { ErrorCode } from "../../src/port/errors.ts";
 import { StreamEvent } from "../../src/port/events.ts";
+import { docs, pages, read, root } from "./manual.ts";
 
-const root = fileURLToPath(new URL("../..", import.meta.url));
-const read = (path) => readFileSync(join(root, path), "utf8");
 const asJson = (value) => `${JSON.stringify(value, null, 2)}\n`;
 
 // `npm run generate` writes them anew.
@@ -27,13 +25,40 @@ test("the manual has every setting and every error code", () => {
   expect(ErrorCode.options.filter((code) => !read("docs/errors.md").includes(`\`${code}\``))).toEqual([]);
 });
 
-test("every link in the manual leads to a file, and the README lists every page", () => {
-  const pages = readdirSync(join(root, "docs"), { recursive: true }).filter((name) => name.endsWith(".md"));
-  const broken = ["README.md", "CONTRIBUTING.md", ...pages.map((page) => `docs/${page}`)].flatMap((page) =>
-    [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)]
-      .filter(([, target]) => !existsSync(join(root, dirname(page), target)))
-      .map(([, target]) => `${page}: ${target}`),
+test("every link in the manual leads to a file and a heading, and the README lists every page", () => {
+  const anchorsOf = (page) =>
+    [...read(page).matchAll(/^#+ (.+)$/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const broken = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)]
+      .filter(([, file, anchor]) => {
+        const target = file ? join(dirname(page), file) : page;
+        return !existsSync(join(root, target)) || (anchor && !anchorsOf(target).includes(anchor));
+      })
+      .map(([link]) => `${page}: ${link}`),
   );
   expect(broken).toEqual([]);
-  expect(pages.filter((page) => !read("README.md").includes(`(docs/${page})`))).toEqual([]);
+  expect(docs.filter((page) => !read("README.md").includes(`(${page})`))).toEqual([]);
+});
+
+test("the page of exports lists each entry point's values, and no others", async () => {
+  const sections = read("docs/exports.md").split(/^## /m).slice(1);
+  const listed = sections.map((section) => [
+    section.split("\n")[0],
+    section
+      .match(/^\| `.+?\|/gm)
+      .join()
+      .match(/\w+/g)
+      .sort(),
+  ]);
+  const entries = Object.entries(JSON.parse(read("package.json")).exports).filter(([, entry]) => entry.default);
+  const exported = entries.map(async ([path, entry]) => [
+    join("agent-drover", path),
+    Object.keys(await import(join(root, entry["drover-source"]))).sort(),
+  ]);
+  expect(Object.fromEntries(listed)).toEqual(Object.fromEntries(await Promise.all(exported)));
 });

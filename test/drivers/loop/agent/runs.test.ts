@@ -1,6 +1,7 @@
-import { compilePrompt, LoopAgent, RunAborted, windowMemory } from "agent-drover/loop";
+import { LoopAgent, RunAborted, windowMemory } from "agent-drover/loop";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
+import { compilePrompt } from "../../../../drivers/loop/agent/prompt.ts";
 import { collect } from "../kernel/support.ts";
 import { boom, rig, tool } from "./support.ts";
 
