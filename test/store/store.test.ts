@@ -153,7 +153,8 @@ describe.runIf(POSTGRES_URL)("PostgreSQL alone", () => {
   test("any number of locks take one connection, keep other replicas out, and outlive a lost one", async () => {
     const url = await scratchDatabase();
     const [one, two] = [await replica(url), await replica(url, "two")];
-    const lockers = "from pg_stat_activity where datname = current_database() and query like 'select pg_%advisory%hashtext%'";
+    const lockers = `from pg_stat_activity
+      where datname = current_database() and application_name = 'one' and query like '%advisory%hashtext%'`;
     const [release, order] = [deferred(), []];
     const hold = (key) => one.amongReplicas(key, () => order.push(key) && release.promise);
     const held = Array.from({ length: 30 }, (_, index) => hold(`key ${index}`));
