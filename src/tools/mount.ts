@@ -14,8 +14,8 @@ import { DEFAULT_TOOL_TIMEOUT_MS, type Tool } from "./tool.ts";
 
 /** How a mount reaches its thread. */
 export interface MountSite {
-  /** Makes `handler` answer at a secret URL inside the workspace, until the result is disposed of. */
-  serve(handler: (request: IncomingMessage, response: ServerResponse) => void): { readonly url: string } & Disposable;
+  /** A secret address inside the workspace. The site passes its requests to `handle`. */
+  readonly url: string;
   activeTurn(): ActiveTurn | undefined;
 }
 
@@ -37,12 +37,11 @@ interface MountParts {
 /** The CLI's time-out leaves room for this many cards in one call: its approval, and the tool's own questions. */
 const CARDS_PER_CALL = 10;
 
-/** One thread's tools. Disposing of it cancels its calls and closes its URL. */
+/** One thread's tools. Disposing of it cancels its calls, and refuses later ones. */
 export class Mount implements ToolMount, Disposable {
   readonly name = "drover";
   readonly url: string;
   readonly #parts: MountParts;
-  readonly #served: Disposable;
   readonly #calls = new Set<AbortController>();
   readonly #endpoint = new Endpoint({
     list: async (): Promise<Tool[]> => {
@@ -56,14 +55,14 @@ export class Mount implements ToolMount, Disposable {
 
   constructor(parts: MountParts) {
     this.#parts = parts;
-    const served = parts.site.serve((request, response) => {
-      this.#endpoint.handle(request, response).catch((error: unknown) => {
-        parts.settings.log.error({ error: messageOf(error) }, "The tool mount could not answer a request");
-        response.destroy();
-      });
+    this.url = parts.site.url;
+  }
+
+  handle(request: IncomingMessage, response: ServerResponse): void {
+    this.#endpoint.handle(request, response).catch((error: unknown) => {
+      this.#parts.settings.log.error({ error: messageOf(error) }, "The tool mount could not answer a request");
+      response.destroy();
     });
-    this.url = served.url;
-    this.#served = served;
   }
 
   get revision(): string {
@@ -111,7 +110,6 @@ export class Mount implements ToolMount, Disposable {
     if (this.#disposed) return;
     this.#disposed = true;
     for (const call of this.#calls) call.abort();
-    this.#served[Symbol.dispose]();
     this.#parts.onDispose(Promise.allSettled([this.#endpoint, ...this.#parts.remote].map((part) => part.close())));
   }
 

@@ -84,11 +84,8 @@ export function fakeTurn(threadId = "t1") {
 export async function mounted(gateway, { tools = [], mcpServers = [], threadId = "t1" }) {
   const { url, server } = await listen(undefined);
   const thread = { turn: fakeTurn(threadId) };
-  const serve = (handler) => {
-    server.on("request", handler);
-    return { url, [Symbol.dispose]() {} };
-  };
-  const mount = gateway.mount({ tools, mcpServers, serve, activeTurn: () => thread.turn });
+  const mount = gateway.mount({ tools, mcpServers, url, activeTurn: () => thread.turn });
+  server.on("request", (request, response) => mount.handle(request, response));
   const client = await mcpClient(url);
   const call = async (name, input?, options?) => {
     const { content, isError } = await client.callTool({ name, arguments: input }, undefined, options);
