@@ -1,6 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "zod";
-import { DroverError, ErrorCode } from "../port/errors.ts";
+import { DroverError, diskFull, ErrorCode } from "../port/errors.ts";
 import { JsonObject } from "../port/json.ts";
 
 const STATUSES: Record<ErrorCode, number> = {
@@ -53,6 +53,7 @@ const STATUSES: Record<ErrorCode, number> = {
   store_unavailable: 503,
   service_unreachable: 503,
   runtime_stalled: 504,
+  disk_full: 507,
 };
 
 export const Problem = z
@@ -77,6 +78,7 @@ export function problemOf(error: unknown): Problem {
 /** Fastify refuses some requests itself, before any operation sees them. */
 function translate(error: unknown): DroverError {
   const refusal = error instanceof Error && "statusCode" in error && Number(error.statusCode) < 500 ? error : undefined;
-  if (!refusal) return new DroverError("internal", "Drover failed unexpectedly. Its log has the cause.");
+  if (!refusal)
+    return diskFull(error) ?? new DroverError("internal", "Drover failed unexpectedly. Its log has the cause.");
   return new DroverError(refusal.statusCode === 413 ? "too_large" : "invalid_request", `${refusal.message}.`);
 }

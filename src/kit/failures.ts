@@ -2,7 +2,7 @@ import { Failure, type FailureKind } from "../port/errors.ts";
 
 const WORDINGS: readonly [RegExp, FailureKind][] = [
   [/context[ _](?:length|window|size)|maximum context|prompt is too long/i, "context_overflow"],
-  [/rate[ _-]?limit|too many requests|quota exceeded|exceeded your current quota/i, "rate_limited"],
+  [/rate[ _-]?limit|too many requests|(?<!dis[ck] )quota exceeded|exceeded your current quota/i, "rate_limited"],
   // Rate limits speak of too many tokens as well, so these words count only after theirs.
   [/too many (?:input )?tokens|input token count.{0,40}exceeds/i, "context_overflow"],
   [/unauthorized|(?:invalid|incorrect) api[ _-]?key|api key not valid/i, "auth_required"],

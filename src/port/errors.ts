@@ -23,6 +23,7 @@ export const FailureKind = z.enum([
   "install_failed",
   "workspace_unavailable",
   "out_of_memory",
+  "disk_full",
   // Drover's own rules.
   "unsupported",
   "command_unavailable",
@@ -111,9 +112,22 @@ export function hasCode<Code extends ErrorCode>(error: unknown, code: Code): err
   return error instanceof DroverError && error.code === code;
 }
 
-/** Reports whatever an agent or its process failed with, in its own words. Coded errors pass unchanged. */
+/** Reports whatever an agent or its process failed with, in its own words. Coded errors pass, unless they hide a full disk. */
 export function upstream(error: unknown): DroverError {
-  return error instanceof DroverError ? error : new Failure("runtime_error", messageOf(error), { cause: error });
+  const coded = error instanceof DroverError ? error : new Failure("runtime_error", messageOf(error), { cause: error });
+  return (VAGUE_CODES.has(coded.code) && diskFull(error)) || coded;
+}
+
+const VAGUE_CODES: ReadonlySet<ErrorCode> = new Set(["runtime_error", "process_exited", "workspace_unavailable"]);
+
+/** The failure for an error that tells of a full disk. Programs pass on the system's words for it, but not its code. */
+export function diskFull(cause: unknown): Failure | undefined {
+  const [words] = /no space left on device|dis[ck] quota exceeded|\bEDQUOT\b/i.exec(messageOf(cause)) ?? [];
+  if (!words) return undefined;
+  return new Failure("disk_full", `The disk is full (${words}). Delete files, or give it more room, and try again.`, {
+    cause,
+    details: { cause: publicMessage(messageOf(cause)) },
+  });
 }
 
 export function messageOf(error: unknown): string {

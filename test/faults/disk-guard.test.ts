@@ -11,7 +11,7 @@ test("a workspace that fills the disk is stopped, and the store and its neighbou
   expect((await greedy.exec("fallocate -l 150M reserved")).stderr).toContain("not supported");
   const { error } = await greedy.exec("head -c 140M /dev/zero > big; touch -d 2001-01-01 big; sleep 600");
   expect(error).toMatchObject({
-    code: "workspace_unavailable",
+    code: "disk_full",
     message: expect.stringMatching(/has written \d+ MiB and its disk has \d+ MiB left/),
   });
 

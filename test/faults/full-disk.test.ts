@@ -35,3 +35,28 @@ test("on a full disk, writes are refused as such, reads work, and nothing acknow
   expect((await drover.getThread(thread.id)).metadata).toEqual(metadata);
   expect((await thread.listTurns()).items).toHaveLength(2);
 });
+
+test("what must write to a full disk fails with disk_full, whoever meets it first", async () => {
+  const disk = await mountSmallDisk(64);
+  const { drover } = await startService({ dataDir: `${disk.path}/data`, enter: disk.enter });
+  const agent = await drover.createAgent((await startObedientModel("grok")).agent);
+  const unstarted = await drover.createAgent((await startObedientModel("loop")).agent);
+  const [thread, cold] = [await agent.createThread(), await unstarted.createThread()];
+  // SQLite's log grows to its full size, and from then on the store needs no more room for a while.
+  for (let count = 0; count < 90; count += 1)
+    await thread.update({ metadata: { ballast: `${count % 10}`.repeat(60_000) } });
+  await (await thread.prompt("Hello")).result();
+
+  await disk.fill();
+  const failure = { code: "disk_full", message: expect.stringMatching(/^The disk is full \([a-z ]+\)\. Delete/i) };
+  const attachments = [{ name: "notes", text: "x".repeat(9000) }];
+  for (const [on, options] of [[await agent.createThread()], [thread, { attachments }], [cold]])
+    expect((await (await on.prompt("Hello", options)).result()).error).toMatchObject(failure);
+  const workspace = await drover.getWorkspace(agent.workspaceId);
+  await expect(workspace.writeFile("file", "x".repeat(9000))).rejects.toMatchObject(failure);
+  const stopped = await drover.getWorkspace(unstarted.workspaceId);
+  await expect(stopped.exec("true")).rejects.toMatchObject(failure);
+
+  disk.free();
+  expect(await (await cold.prompt("Hello")).result()).toMatchObject({ status: "completed" });
+});

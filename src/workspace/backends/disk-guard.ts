@@ -67,7 +67,7 @@ async function bytesWritten(directories: readonly string[], since: number, signa
 function diskFilled(written: number, free: number): Failure {
   const cause = `it has written ${Math.round(written / MIB)} MiB and its disk has ${Math.round(free / MIB)} MiB left`;
   return new Failure(
-    "workspace_unavailable",
+    "disk_full",
     `The workspace was stopped, because ${cause}. Delete some of its files. It starts again on its next use.`,
   );
 }
