@@ -157,7 +157,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
     registry,
   };
 
-  const users = [standby, parts.accounts.logins, { close: () => base.tracker.saved() }];
+  const users = [standby, parts.accounts.logins, base.tracker];
   const lifecycle = new Lifecycle({ ...sessions, replicas, users, providers: [gateway, installer] });
 
   // Among replicas, each workspace is recovered by the one that takes its lease.

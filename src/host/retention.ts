@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Logger } from "../port/log.ts";
 import type { Store } from "../store/store.ts";
+import type { ChangeTracker } from "./changes/tracker.ts";
 import { keepRunning } from "./chores.ts";
 import type { Wakeups } from "./wakeups.ts";
 
@@ -10,6 +11,7 @@ const AT_ONCE = 500;
 export interface RetentionServices {
   readonly store: Store;
   readonly wakeups: Wakeups;
+  readonly tracker: ChangeTracker;
   readonly log: Logger;
 }
 
@@ -23,7 +25,7 @@ export async function enforceRetention(
 }
 
 async function deleteOldThreads(
-  { store, wakeups, log }: RetentionServices,
+  { store, wakeups, tracker, log }: RetentionServices,
   { days, signal }: { days: number; signal: AbortSignal },
 ): Promise<void> {
   const unused = { activeTurnId: null, updatedAt: { below: new Date(Date.now() - days * DAY_MS).toISOString() } };
@@ -36,6 +38,9 @@ async function deleteOldThreads(
       wakeups.invalidate(id);
       await setImmediate();
     }
+    const agentIds = [...new Set(threads.map(({ agentId }) => agentId))];
+    for (const workspaceId of new Set(await store.agents.column("workspaceId", { id: agentIds })))
+      tracker.pruner.afterDeletion(workspaceId);
     log.info({ count: threads.length }, "Old threads were deleted");
   }
 }

@@ -3,6 +3,7 @@ import { unsupported } from "../port/registry.ts";
 import { applyPatch, type Page, type Patch } from "../resources/common.ts";
 import type { NewThread, ThreadPatch, ThreadQuery, ThreadRecord, ThreadSettings } from "../resources/thread.ts";
 import type { ThreadRow } from "../store/tables.ts";
+import type { ChangeTracker } from "./changes/tracker.ts";
 import { newId } from "./ids.ts";
 import { checkMode } from "./modes.ts";
 import { presentResource, splitLabelPatch, splitLabels } from "./resource-rows.ts";
@@ -14,6 +15,7 @@ import type { Wakeups } from "./wakeups.ts";
 export interface ThreadServices extends SessionServices {
   readonly wakeups: Wakeups;
   readonly standby: Standby;
+  readonly tracker: ChangeTracker;
 }
 
 export class Threads {
@@ -60,7 +62,7 @@ export class Threads {
 
   /** Interrupts its turn, and deletes its turns, decisions and events. */
   async delete(id: string): Promise<void> {
-    const { store, runner, wakeups } = this.#services;
+    const { store, runner, wakeups, tracker } = this.#services;
     const scope = await loadThreadScope(store, id);
     for (const turnId of await store.turns.column("id", { threadId: id, status: "queued" })) {
       const turn = await store.turns.first({ id: turnId, status: "queued" });
@@ -72,6 +74,7 @@ export class Threads {
     // Again, for a prompt that came in between.
     await runner.stop(({ thread }) => thread.id === id);
     await closeThread(this.#services, scope);
+    tracker.pruner.afterDeletion(scope.workspace.id);
   }
 
   async #checkSettings(

@@ -148,6 +148,7 @@ export class Workspaces {
   async #destroy({ id, spec }: WorkspaceRow): Promise<void> {
     const { containers, supervisor, tracker } = this.#services;
     await Promise.all([supervisor.close(({ workspaceId }) => workspaceId === id), tracker.saved(id)]);
+    tracker.pruner.forget(id);
     await containers.destroy(id, spec);
   }
 

@@ -71,7 +71,7 @@ export class Table<Of extends Row> {
     return row;
   }
 
-  /** One plain column of each row, for where the rows may be too many or too large to hold. */
+  /** One column of each row, for where the rows may be too many or too large to hold. */
   async column<Name extends keyof Of & string>(
     name: Name,
     filter: Filter<Of>,

@@ -8,7 +8,11 @@ import type { ModelCallWatcher } from "../../workspace/network/tool-gate.ts";
 import { openWorkspace } from "../contexts.ts";
 import type { TurnRun } from "../turn-run.ts";
 import { Checkpoints } from "./checkpoints.ts";
+import { Pruner } from "./pruner.ts";
 import { TurnWatch } from "./turn-watch.ts";
+
+/** For a snapshot that a request has just taken, to compare it at once. */
+const JUST_TAKEN_MS = 60_000;
 
 export interface TrackerServices {
   readonly store: Store;
@@ -23,6 +27,7 @@ export function isTracked({ spec }: Pick<WorkspaceRow, "spec">): boolean {
 /** Takes the snapshots around each turn, and stores what lies between them, so that it outlasts the workspace. */
 export class ChangeTracker {
   readonly checkpoints: Checkpoints;
+  readonly pruner: Pruner;
   readonly #services: TrackerServices;
   readonly #watches = new Map<TurnRun, TurnWatch>();
   /** The diffs that are being worked out, by the id that each will have. */
@@ -31,6 +36,7 @@ export class ChangeTracker {
   constructor(services: TrackerServices) {
     this.#services = services;
     this.checkpoints = new Checkpoints(services);
+    this.pruner = new Pruner({ ...services, inUseSince: (workspaceId) => this.#inUseSince(workspaceId) });
   }
 
   begin(run: TurnRun): void {
@@ -70,6 +76,7 @@ export class ChangeTracker {
     const workspace = this.#services.containers.peek(run.scope.workspace.id);
     if (!watch || !workspace || isLeftSuspended) return;
     this.checkpoints.afterTurn(workspace);
+    this.pruner.afterTurn(workspace.id);
     try {
       const from = (watch.hasActed || run.turn.suspension) && (await this.checkpoints.of(run.turn.id));
       if (from) void this.save(workspace, { from, to: await workspace.snapshots.take() }, run.turn.id);
@@ -96,6 +103,20 @@ export class ChangeTracker {
   async saved(id?: string): Promise<void> {
     const awaited = [...this.#saving].filter(([key, { workspaceId }]) => [undefined, key, workspaceId].includes(id));
     await Promise.all(awaited.map(([, { done }]) => done));
+  }
+
+  close(): Promise<void> {
+    this.pruner.close();
+    return this.saved();
+  }
+
+  async #inUseSince(workspaceId: string): Promise<number> {
+    const begun = [...this.#watches].flatMap(([run, { begunAt }]) =>
+      run.scope.workspace.id === workspaceId ? begunAt : [],
+    );
+    const since = Math.min(Date.now(), ...begun) - JUST_TAKEN_MS;
+    await this.saved(workspaceId);
+    return since;
   }
 
   async #open({ scope }: TurnRun): Promise<RunningWorkspace> {

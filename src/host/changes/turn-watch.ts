@@ -13,6 +13,7 @@ export interface WatchOptions {
 
 /** Gets one turn its first snapshot: while the model thinks, and in any case before a tool runs. */
 export class TurnWatch implements ModelCallWatcher {
+  readonly begunAt = Date.now();
   readonly #options: WatchOptions;
   #timer: NodeJS.Timeout | undefined;
   #before: Promise<Snapshot> | undefined;

@@ -33,6 +33,8 @@ export interface Calls {
   /** Gzipped, in base64. */
   patch(request: { place: ShadowPlace } & SnapshotPair): string;
   restore(request: { place: ShadowPlace; to: Snapshot }): null;
+  /** Removes every snapshot but `trees` and those that were taken in the last `spareMs`. */
+  prune(request: { place: ShadowPlace; trees: readonly string[]; spareMs: number }): null;
 }
 
 export type CallName = keyof Calls;

@@ -12,6 +12,7 @@ const ALLOWED_MS: { readonly [Name in CallName | "ping"]?: number } = {
   compare: SLOW_MS,
   patch: SLOW_MS,
   restore: SLOW_MS,
+  prune: SLOW_MS,
   wait: Number.POSITIVE_INFINITY,
   memoryKills: Number.POSITIVE_INFINITY,
   download: Number.POSITIVE_INFINITY,

@@ -1,7 +1,7 @@
 import { type ClientHttp2Session, type ClientHttp2Stream, connect } from "node:http2";
 import type { Duplex } from "node:stream";
 import { z } from "zod";
-import { DroverError, type ErrorCode, Failure } from "../../port/errors.ts";
+import { DroverError, diskFull, type ErrorCode, Failure } from "../../port/errors.ts";
 import { hasTooManyValues, MAX_JSON_VALUES } from "../../port/json-size.ts";
 import { publicMessage } from "../../port/public-message.ts";
 import { ChangedFile } from "../../resources/workspace-changes.ts";
@@ -51,6 +51,7 @@ const REPLIES: { [Name in CallName]: z.ZodType<CallReply<Name>> } = {
   compare: listOf(ChangedFile),
   patch: z.string(),
   restore: z.null(),
+  prune: z.null(),
 };
 
 const ERROR_CODES = new Map<string | undefined, ErrorCode>([
@@ -63,7 +64,6 @@ const ERROR_CODES = new Map<string | undefined, ErrorCode>([
   ["ENOSYS", "unsupported"],
   ["EIO", "workspace_unavailable"],
   ["E2BIG", "too_large"],
-  ["ENOSPC", "too_large"],
 ]);
 
 export interface Channel {
@@ -110,7 +110,9 @@ export class Link {
       if (cause instanceof DroverError) throw cause;
       throw new Failure("workspace_unavailable", `The workspace gave no proper answer to "${name}".`, { cause });
     }
-    throw new DroverError(ERROR_CODES.get(reply.error.code) ?? "invalid_request", publicMessage(reply.error.message));
+    const code = ERROR_CODES.get(reply.error.code) ?? "invalid_request";
+    const isVague = code === "invalid_request" || code === "workspace_unavailable";
+    throw (isVague && diskFull(reply.error.message)) || new DroverError(code, publicMessage(reply.error.message));
   }
 
   /** Opens a stream of bytes, to be named in a call. */

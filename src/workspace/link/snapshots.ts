@@ -49,4 +49,10 @@ export class Snapshots {
     using _use = this.#activity.use();
     await this.#link.call("restore", { place: this.#place, to });
   }
+
+  /** Removes all but the `kept` ones, and those that were taken in the last `spareMs`. */
+  async prune({ kept, spareMs }: { readonly kept: readonly Snapshot[]; readonly spareMs: number }): Promise<void> {
+    using _use = this.#activity.use();
+    await this.#link.call("prune", { place: this.#place, trees: kept.map(({ tree }) => tree), spareMs });
+  }
 }

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import type { ShadowPlace } from "../protocol.ts";
 
-const EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
+export const EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
 const TIMEOUT_MS = 5 * 60_000;
 /** These outrank the project's `.gitattributes`, so a file is kept byte for byte and no filter runs. */
 const ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding diff=drover\n";
