@@ -30,6 +30,17 @@ export function isNearlyFull({ usedTokens }: History, { contextTokens }: LoopSet
   return usedTokens >= contextTokens * FULL;
 }
 
+/** What the user has just said stays word for word, so an automatic compaction ends before it. */
+export function endOfPast(messages: readonly Message[]): number {
+  return messages.findLastIndex(({ role }) => role !== "user") + 1;
+}
+
+/** A prompt that is itself too long must not cost the thread its detail. */
+export function wouldShrink(messages: readonly Message[]): boolean {
+  const end = endOfPast(messages);
+  return JSON.stringify(messages.slice(0, end)).length > JSON.stringify(messages.slice(end)).length;
+}
+
 /** The one message that stands for `messages`. */
 export async function summarize(
   messages: readonly Message[],

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import type { PromptInput, PromptResult, Tool, Usage } from "agent-drover/driver";
+import { hasCode, type PromptInput, type PromptResult, type Tool, type Usage } from "agent-drover/driver";
 import { type AgentOptions, LoopAgent, type ResumeRequest, type RunRequest, type RunResult } from "./agent/index.ts";
-import { isNearlyFull, summarize } from "./compaction.ts";
+import { endOfPast, isNearlyFull, summarize, wouldShrink } from "./compaction.ts";
 import { ANCHOR, type History } from "./history.ts";
 import type { KernelEvent, Message } from "./kernel/index.ts";
 import { modePolicy } from "./modes.ts";
@@ -31,6 +31,8 @@ export class Session {
   readonly #runningTools = new Set<Promise<unknown>>();
   /** Until the model has answered there is nothing to lose, and a prompt that it refuses must not stay in the thread. */
   #hasProgress = false;
+  /** Since the model last answered. An overflow that a compaction did not cure ends the turn. */
+  #compaction: "none" | "due" | "tried" = "none";
 
   constructor(input: PromptInput<LoopSettings>, equipment: Equipment, usage: Usage) {
     const { model, instructions, ownTools, hostTools } = equipment;
@@ -52,12 +54,21 @@ export class Session {
 
   async run(request: RunRequest | ResumeRequest): Promise<PromptResult> {
     let result = await this.#runAgent(request);
-    while (result.status === "completed" && this.#inbox.hasSteer)
-      result = await this.#runAgent({ input: "", history: result.messages });
+    while (this.#goesOn(result)) result = await this.#runAgent({ input: "", history: result.messages });
     if (result.status === "suspended") this.#equipment.history.heldSteers.push(...this.#inbox.take());
     await this.#inbox.close();
     await Promise.allSettled(this.#runningTools);
     return this.#conclude(result);
+  }
+
+  /** A steer that came during the last answer gets an answer too, and a conversation that overflowed is compacted. */
+  #goesOn(result: RunResult): boolean {
+    if (this.#input.signal.aborted) return false;
+    if (result.status !== "aborted") return result.status === "completed" && this.#inbox.hasSteer;
+    const overflowed = hasCode(result.error.cause, "context_overflow");
+    if (!overflowed || this.#compaction !== "none" || !wouldShrink(result.messages)) return false;
+    this.#compaction = "due";
+    return true;
   }
 
   #runAgent(request: RunRequest | ResumeRequest): Promise<RunResult> {
@@ -92,23 +103,27 @@ export class Session {
   }
 
   #observe(event: KernelEvent): void {
-    if (event.type === "usage") this.#equipment.history.usedTokens = event.usage.inputTokens + event.usage.outputTokens;
+    if (event.type === "usage") {
+      this.#equipment.history.usedTokens = event.usage.inputTokens + event.usage.outputTokens;
+      this.#compaction = "none";
+    }
     if (event.type === "usage" || event.type === "tool_result") this.#hasProgress = true;
     for (const translated of this.#translator.translate(event)) this.#input.emit(translated);
   }
 
   async #beforeRound(messages: Message[]): Promise<void> {
     const { history } = this.#equipment;
-    if (isNearlyFull(history, this.#input.thread.agent.settings)) await this.#compact(messages);
+    if (this.#compaction === "due" || isNearlyFull(history, this.#input.thread.agent.settings))
+      await this.#compact(messages);
     // What the tools did must be remembered even if the service dies in the next model call.
     if (messages.at(-1)?.role === "tool") await history.save(messages);
     for (const text of [...history.heldSteers.splice(0), ...this.#inbox.take()]) messages.push({ role: "user", text });
   }
 
-  /** What the user has just said stays word for word. */
   async #compact(messages: Message[]): Promise<void> {
     const { history, model } = this.#equipment;
-    const end = messages.findLastIndex(({ role }) => role !== "user") + 1;
+    this.#compaction = "tried";
+    const end = endOfPast(messages);
     const { summary, usage } = await summarize(messages.slice(0, end), model, this.#input);
     messages.splice(0, end, summary);
     history.restart();

@@ -24,7 +24,7 @@ export class RunStream implements AsyncIterable<RunStreamEvent> {
   readonly result: Promise<RunResult>;
   readonly #run: Run;
   readonly #events = new Readable({ objectMode: true, read: () => {} });
-  #discarded = false;
+  #ended = false;
 
   constructor(request: Request, start: (request: Request, sink: EventSink) => StartedRun) {
     const observe = (event: KernelEvent): void => {
@@ -36,7 +36,7 @@ export class RunStream implements AsyncIterable<RunStreamEvent> {
     this.#run = started.run;
     this.result = started.result.then((result) => {
       this.#push({ type: "result", result });
-      if (!this.#discarded) this.#events.push(null);
+      this.#end();
       return result;
     });
   }
@@ -47,8 +47,7 @@ export class RunStream implements AsyncIterable<RunStreamEvent> {
 
   /** Frees the events that nobody will read. The run and its sink go on. */
   discardEvents(): void {
-    if (!this.#discarded && !this.#events.destroyed) this.#events.push(null);
-    this.#discarded = true;
+    this.#end();
     while (this.#events.read() !== null);
   }
 
@@ -61,7 +60,13 @@ export class RunStream implements AsyncIterable<RunStreamEvent> {
     this.#run.pauseRequested = false;
   }
 
-  #push(event: RunStreamEvent): void {
-    if (!this.#discarded && !this.#events.destroyed) this.#events.push(event);
+  #push(event: RunStreamEvent | null): void {
+    if (!this.#ended && !this.#events.destroyed) this.#events.push(event);
+  }
+
+  /** A call that timed out may still report afterwards. */
+  #end(): void {
+    this.#push(null);
+    this.#ended = true;
   }
 }

@@ -180,7 +180,7 @@ describe("the conversation", () => {
   test("does not keep a prompt that the model refused", async () => {
     const { play, model } = await setUp();
     await play([]);
-    expect((await play([{ error: { status: 413 } }], {}, "ENORMOUS")).error.code).toBe("context_overflow");
+    expect((await play([{ error: { status: 413 } }], {}, "ENORMOUS".repeat(100))).error.code).toBe("context_overflow");
     await play([]);
     expect(model.requests.at(-1).text).not.toContain("ENORMOUS");
   });
@@ -201,6 +201,17 @@ describe("the conversation", () => {
 
     await (await (await thread.fork({ turnId: first.id })).prompt("Again.")).result();
     expect(model.requests.at(-2).text).toContain("A long story.");
+  });
+
+  test("that overflows is compacted, and the turn goes on, unless that does not help", async () => {
+    const { play, model } = await setUp();
+    const overflow = { error: { status: 413 } };
+    const cured = await play([call("read", { path: "." }), overflow]);
+    expect(cured).toMatchObject({ status: "completed", text: "Done.", notices: [{ code: "context_compacted" }] });
+    expect(model.requests.at(-1).messages.slice(1)).toMatchObject([{ text: expect.stringContaining("The gist.") }]);
+
+    const uncured = await play([call("read", { path: "." }), overflow, overflow]);
+    expect(uncured).toMatchObject({ error: { code: "context_overflow" }, notices: [{ code: "context_compacted" }] });
   });
 
   test("goes on after a turn that met maxRounds", async () => {

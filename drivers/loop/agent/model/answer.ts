@@ -8,11 +8,12 @@ import type {
 import type { Usage } from "agent-drover/driver";
 import type { Thought, ToolCall } from "../../kernel/index.ts";
 import type { CompletedRun } from "../result.ts";
-import type { Conversation } from "./conversation.ts";
+import type { Conversation, Native } from "./conversation.ts";
 
 /** Gathers the parts of a model's response, streamed or whole, into a thought. */
 export class Answer {
   #text = "";
+  #textOptions: Native["textOptions"];
   readonly #calls: ToolCall[] = [];
   readonly #reasoning = new Map<string | number, LanguageModelV3ReasoningPart>();
   readonly #conversation: Conversation;
@@ -22,8 +23,9 @@ export class Answer {
   }
 
   add(part: LanguageModelV3Content | LanguageModelV3StreamPart): void {
-    if (part.type === "text") this.#text += part.text;
-    else if (part.type === "text-delta") this.#text += part.delta;
+    if (part.type === "text") this.#say(part.text, part.providerMetadata);
+    else if (part.type === "text-delta") this.#say(part.delta, part.providerMetadata);
+    else if (part.type === "text-start" || part.type === "text-end") this.#say("", part.providerMetadata);
     else if (part.type === "reasoning") this.#reason(this.#reasoning.size, part.text, part.providerMetadata);
     else if (part.type === "reasoning-delta") this.#reason(part.id, part.delta, part.providerMetadata);
     else if (part.type === "reasoning-start" || part.type === "reasoning-end")
@@ -36,8 +38,14 @@ export class Answer {
   }
 
   toThought(usage: LanguageModelV3Usage): Thought {
-    const native = this.#reasoning.size > 0 ? [...this.#reasoning.values()] : undefined;
+    const [reasoning, textOptions] = [[...this.#reasoning.values()], this.#textOptions];
+    const native: Native | undefined = reasoning.length > 0 || textOptions ? { reasoning, textOptions } : undefined;
     return { text: this.#text, calls: this.#calls, usage: usageOf(usage), native };
+  }
+
+  #say(text: string, metadata: Native["textOptions"]): void {
+    this.#text += text;
+    this.#textOptions = metadata ?? this.#textOptions;
   }
 
   #reason(id: string | number, text: string, metadata: LanguageModelV3ReasoningPart["providerOptions"]): void {

@@ -6,7 +6,13 @@ import type {
 } from "@ai-sdk/provider";
 import type { AssistantMessage, Message, Prompt, ToolMessage, UserMessage } from "../../kernel/index.ts";
 
-/** A run's messages in the AI SDK's form. Each is converted once, so a round costs the same however long the run. */
+/** What providers need back of an answer: its signed reasoning, and the id or signature of its text. */
+export interface Native {
+  readonly reasoning?: readonly LanguageModelV3ReasoningPart[];
+  readonly textOptions?: SharedV3ProviderOptions;
+}
+
+/** A run's messages in the AI SDK's form. Each is converted once, however long the run. */
 export class Conversation {
   #seen: Message[] = [];
   #converted: LanguageModelV3Message[] = [];
@@ -62,19 +68,19 @@ function fromUser({ text, images = [] }: UserMessage): LanguageModelV3Message {
   return { role: "user", content: [{ type: "text", text }, ...files] };
 }
 
-/** `native` is what `Answer` put there: providers need their signed reasoning back. */
-function fromAssistant({ text, calls, native = [] }: AssistantMessage): LanguageModelV3Message {
+function fromAssistant({ text, calls, native }: AssistantMessage): LanguageModelV3Message {
+  const { reasoning = [], textOptions }: Native = native ?? {};
   return {
     role: "assistant",
     content: [
-      ...(native as LanguageModelV3ReasoningPart[]),
-      ...(text ? [{ type: "text", text } as const] : []),
+      ...reasoning,
+      ...(text ? [{ type: "text", text, providerOptions: textOptions } as const] : []),
       ...calls.map(({ id, name, input, native: metadata }) => ({
         type: "tool-call" as const,
         toolCallId: id,
         toolName: name,
-        // Arguments that were not JSON were kept as text, and providers take only an object.
-        input: typeof input === "object" ? input : {},
+        // The model may have written anything, and providers take only an object.
+        input: typeof input === "object" && input !== null && !Array.isArray(input) ? input : {},
         providerOptions: metadata as SharedV3ProviderOptions | undefined,
       })),
     ],

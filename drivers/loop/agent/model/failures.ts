@@ -10,12 +10,19 @@ const CallError = z
   .object({
     message: z.string().optional(),
     statusCode: z.number().optional(),
+    /** Within a stream, gateways give the status that it is too late to send, and OpenAI gives a word. */
+    code: z.unknown().optional(),
     isRetryable: z.boolean().optional(),
     responseHeaders: z.record(z.string(), z.string()).optional(),
     responseBody: z.string().optional(),
     cause: z.unknown().optional(),
   })
-  .catch({});
+  .catch({})
+  .transform(({ statusCode, code, ...error }) => ({
+    ...error,
+    status: statusCode ?? (typeof code === "number" && code >= 400 && code < 600 ? code : undefined),
+    word: typeof code === "string" ? code : "",
+  }));
 
 /** Its `cause` is a coded error, such as `auth_required`, whose own `cause` is the provider's. */
 export function modelFailed(error: unknown): RunAborted {
@@ -28,25 +35,30 @@ export function retryDelay(error: unknown, attempt: number): number | undefined 
   const failure = error instanceof RunAborted && error.reason === "model_failed" && error.cause;
   if (!(failure instanceof Failure) || failure.code === "context_overflow" || failure.cause === undefined)
     return undefined;
-  const { statusCode = 0, isRetryable, responseHeaders } = CallError.parse(failure.cause);
-  if (statusCode >= 300 && !isRetryable) return undefined;
-  const asked = Number.parseFloat(responseHeaders?.["retry-after"] ?? "") * 1000;
+  const { status = 0, isRetryable = status === 429 || status >= 500, responseHeaders } = CallError.parse(failure.cause);
+  if (status >= 300 && !isRetryable) return undefined;
+  const asked = askedDelay(responseHeaders);
   if (asked >= 0) return asked <= MAX_RETRY_MS ? asked : undefined;
   return Math.min(FIRST_RETRY_MS * 2 ** (attempt - 1), MAX_RETRY_MS);
 }
 
+/** In milliseconds, or NaN. `retry-after` holds seconds or a date. */
+function askedDelay({ "retry-after-ms": ms, "retry-after": after = "" }: Record<string, string> = {}): number {
+  if (ms) return Number(ms);
+  return /^[\d.]+$/.test(after) ? Number(after) * 1000 : Math.max(Date.parse(after) - Date.now(), 0);
+}
+
 function toFailure(error: unknown): DroverError {
   if (error instanceof DroverError) return error;
-  const { message = String(error), statusCode, isRetryable, responseBody = "", cause } = CallError.parse(error);
+  const { message = String(error), status, word, isRetryable, responseBody = "", cause } = CallError.parse(error);
   // The SDK wraps what a response's stream throws, such as our own limit on its size.
   if (cause instanceof DroverError) return cause;
-  const said = statusCode && statusCode >= 300 ? `The model endpoint answered ${statusCode}: ${message}` : message;
-  return new Failure(kindOf(`${message} ${responseBody}`, statusCode, isRetryable), said, { cause: error });
+  const said = status && status >= 300 ? `The model endpoint answered ${status}: ${message}` : message;
+  return new Failure(kindOf(`${word} ${message} ${responseBody}`, status, isRetryable), said, { cause: error });
 }
 
 function kindOf(text: string, status: number | undefined, isRetryable: boolean | undefined): FailureKind {
-  const kind = status ? failureKindOfStatus(status) : isRetryable ? "endpoint_unreachable" : "runtime_error";
-  return kind === "runtime_error" && (status === 413 || failureKindOfMessage(text) === "context_overflow")
-    ? "context_overflow"
-    : kind;
+  if (!status) return isRetryable ? "endpoint_unreachable" : (failureKindOfMessage(text) ?? "runtime_error");
+  const kind = status === 413 ? "context_overflow" : failureKindOfStatus(status);
+  return kind === "runtime_error" ? (failureKindOfMessage(text) ?? kind) : kind;
 }

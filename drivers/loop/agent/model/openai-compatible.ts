@@ -1,4 +1,4 @@
-import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
+import type { LanguageModelV3, LanguageModelV3CallOptions, LanguageModelV3Message } from "@ai-sdk/provider";
 import { DroverError } from "agent-drover/driver";
 import { type Endpoint, endpointFetch } from "./endpoint.ts";
 
@@ -8,15 +8,16 @@ export interface OpenAiCompatibleOptions extends Endpoint {
   readonly maxOutputTokens?: number;
 }
 
+const NAME = "openai-compatible";
+
 /** A model behind a Chat Completions endpoint. The provider's package is loaded by the first call. */
 export function openAiCompatible(options: OpenAiCompatibleOptions): LanguageModelV3 {
   const { baseUrl, apiKey, model, maxOutputTokens: ceiling } = options;
-  const name = "openai-compatible";
   let loading: Promise<LanguageModelV3> | undefined;
   const load = (): Promise<LanguageModelV3> => {
     loading ??= import("@ai-sdk/openai-compatible").then(({ createOpenAICompatible }) =>
       createOpenAICompatible({
-        name,
+        name: NAME,
         baseURL: baseUrl,
         apiKey,
         includeUsage: true,
@@ -26,8 +27,9 @@ export function openAiCompatible(options: OpenAiCompatibleOptions): LanguageMode
     );
     return loading;
   };
-  const bounded = ({ maxOutputTokens = ceiling, ...call }: LanguageModelV3CallOptions): LanguageModelV3CallOptions => {
-    if (!ceiling || !maxOutputTokens || maxOutputTokens <= ceiling) return { ...call, maxOutputTokens };
+  const prepare = ({ maxOutputTokens = ceiling, ...call }: LanguageModelV3CallOptions): LanguageModelV3CallOptions => {
+    if (!ceiling || !maxOutputTokens || maxOutputTokens <= ceiling)
+      return { ...call, maxOutputTokens, prompt: call.prompt.map(returnSignatures) };
     throw new DroverError(
       "too_large",
       `The call asks for ${maxOutputTokens} tokens, and maxOutputTokens is ${ceiling}.`,
@@ -35,15 +37,25 @@ export function openAiCompatible(options: OpenAiCompatibleOptions): LanguageMode
   };
   return {
     specificationVersion: "v3",
-    provider: name,
+    provider: NAME,
     modelId: model,
     supportedUrls: {},
-    doGenerate: async (call) => (await load()).doGenerate(bounded(call)),
-    doStream: async (call) => (await load()).doStream(bounded(call)),
+    doGenerate: async (call) => (await load()).doGenerate(prepare(call)),
+    doStream: async (call) => (await load()).doStream(prepare(call)),
   };
 }
 
 /** OpenAI's reasoning models refuse `max_tokens`, which is the only name that many other servers know. */
 function renameTokenLimit({ max_tokens, ...body }: Record<string, unknown>): Record<string, unknown> {
   return { ...body, max_completion_tokens: max_tokens };
+}
+
+/** Gemini refuses a call that comes back without its signature. The provider 2.0 files it under one name and seeks another. */
+function returnSignatures(message: LanguageModelV3Message): LanguageModelV3Message {
+  if (message.role !== "assistant") return message;
+  const content = message.content.map((part) => {
+    const google = part.providerOptions?.[NAME] ?? part.providerOptions?.openaiCompatible;
+    return google?.thoughtSignature ? { ...part, providerOptions: { google } } : part;
+  });
+  return { ...message, content };
 }
