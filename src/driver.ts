@@ -47,4 +47,5 @@ export { defineTool, prepareToolCall, toolResult } from "./tools/kit.ts";
 export * from "./turn/file-change.ts";
 export type * from "./turn/output-limit.ts";
 export { limitText } from "./turn/output-limit.ts";
+export { VERSION } from "./version.ts";
 export { readLimited } from "./workspace/read-limited.ts";

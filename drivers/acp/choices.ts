@@ -19,6 +19,9 @@ const CHOICES = Choices.keyof().options;
 const CATEGORIES: Record<Choice, string> = { model: "model", effort: "thought_level", mode: "mode" };
 const PLAN_MODES = ["plan", "architect"];
 
+/** It equals no id, so the choice is set before the next turn. */
+export const UNKNOWN_CHOICE = "";
+
 /** A session's model, effort and mode. */
 export class SessionChoices {
   readonly #request: (method: string, params: JsonObject, signal?: AbortSignal) => Promise<unknown>;
@@ -94,6 +97,8 @@ export class SessionChoices {
       this.observeCurrent(choice, value);
       this.observe(SessionSetup.catch({}).parse(reply));
     } catch (error) {
+      // With no reply the agent may have obeyed or not, so the next turn says again what it wants.
+      if (!(error instanceof RpcError)) this.observeCurrent(choice, UNKNOWN_CHOICE);
       const refused = error instanceof RpcError && error.code !== ErrorCodes.authRequired && !listed;
       throw refused ? notOffered(choice, value, menu) : error;
     }

@@ -11,9 +11,11 @@ import {
   type ProcessScope,
   type RpcConnection,
   type RpcId,
+  VERSION,
 } from "agent-drover/driver";
 import type { AcpExtension, Launch } from "./extension.ts";
 import type { AcpSession } from "./session.ts";
+import { failureOf } from "./translate/outcome.ts";
 import { Handshake, PROTOCOL_VERSION } from "./wire.ts";
 
 /** How many notifications are kept for sessions whose `session/new` has not been answered yet. */
@@ -34,7 +36,6 @@ export class AcpConnection {
   onUnroutedRequest?: (method: string, params: JsonObject) => Promise<unknown> | undefined;
   /** By native id. A sub-agent's id leads to its parent. */
   readonly #routes = new Map<string, AcpSession>();
-  readonly #listeners = new Set<(method: string, params: JsonObject) => void>();
   #early: { method: string; params: JsonObject }[] = [];
 
   /** Spawns the agent and completes the handshake. */
@@ -61,7 +62,9 @@ export class AcpConnection {
     });
     connection = new AcpConnection(process, extension, launch.agent, scope);
     connection.notices = notices;
-    await connection.#initialize(launch.agent);
+    await connection.#initialize(launch.agent).catch((error: unknown) => {
+      throw failureOf(error, extension);
+    });
     return connection;
   }
 
@@ -83,12 +86,6 @@ export class AcpConnection {
 
   get sessions(): AcpSession[] {
     return [...new Set(this.#routes.values())];
-  }
-
-  /** Hears the notifications that belong to no open session. */
-  listen(listener: (method: string, params: JsonObject) => void): Disposable {
-    this.#listeners.add(listener);
-    return { [Symbol.dispose]: () => this.#listeners.delete(listener) };
   }
 
   /** For the core: sends an id's messages to a session, beginning with those that came ahead of it. */
@@ -113,13 +110,13 @@ export class AcpConnection {
     const { usesClientTools: tools, extension } = this;
     const request: InitializeRequest = {
       protocolVersion: PROTOCOL_VERSION,
+      clientInfo: { name: "drover", version: VERSION },
       clientCapabilities: {
         fs: { readTextFile: tools, writeTextFile: tools },
         terminal: tools,
         elicitation: { form: {}, url: {} },
         session: { notices: {}, compaction: {} },
         subagents: {},
-        _meta: extension.clientMeta,
       },
     };
     this.handshake = await this.rpc.request("initialize", request, { result: Handshake, signal: this.scope.signal });
@@ -149,7 +146,6 @@ export class AcpConnection {
     }
     if (method === "$/cancel_request") for (const each of this.sessions) each.withdraw(params.requestId);
     if (params.sessionId) this.#early = [...this.#early.slice(1 - EARLY_LIMIT), { method, params }];
-    for (const listener of this.#listeners) listener(method, params);
   }
 
   #onFault(fault: BrokerFault): void {

@@ -9,13 +9,13 @@ import {
   type ThreadContext,
   type TurnResult,
 } from "agent-drover/driver";
+import { ColdStarts } from "./cold-starts.ts";
 import { AcpConnection } from "./connection.ts";
 import type { AcpExtension } from "./extension.ts";
 import { openSession, setupOf } from "./open-session.ts";
 import { runPrompt } from "./prompt.ts";
 import type { AcpSession } from "./session.ts";
 import { stateOf } from "./state.ts";
-import { failureOf } from "./translate/outcome.ts";
 
 /** Keeps a session's process alive until disposed. */
 export interface SessionLease extends Disposable {
@@ -28,8 +28,7 @@ export class AcpCore<Settings = unknown> {
   /** By thread. An entry goes when its session closes or its process ends. */
   readonly #sessions = new Map<string, AcpSession>();
   readonly #idleOn = new WeakMap<AcpConnection, IdleSessions>();
-  /** By workspace and agent. */
-  readonly #firstStarts = new WeakMap<object, Map<string, Promise<unknown>>>();
+  readonly #coldStarts = new ColdStarts();
   readonly #opening = new Map<string, Promise<unknown>>();
 
   constructor(extension: AcpExtension<Settings>) {
@@ -57,12 +56,11 @@ export class AcpCore<Settings = unknown> {
       {
         key: { name: extension.runtime, threadId: own?.id },
         fingerprint: [launcher?.path, projectConfig, workspace.networkOpen, tools, extension.fingerprint?.(agent, own)],
-        start: (scope) =>
-          this.#start(agent, () => AcpConnection.start(extension, { agent, thread: own, launcher }, scope)).catch(
-            (error: unknown) => {
-              throw failureOf(error, extension);
-            },
-          ),
+        start: (scope) => {
+          const start = (): Promise<AcpConnection> =>
+            AcpConnection.start(extension, { agent, thread: own, launcher }, scope);
+          return extension.startsAloneWhenCold ? this.#coldStarts.run(agent.id, scope.signal, start) : start();
+        },
         stop: (connection) => connection.stop(),
       },
       signal,
@@ -70,24 +68,9 @@ export class AcpCore<Settings = unknown> {
   }
 
   /** Leases the session that the thread's state names, or a new one, which is not saved until a turn uses it. */
-  async open(thread: ThreadContext<Settings>, signal: AbortSignal): Promise<SessionLease> {
+  open(thread: ThreadContext<Settings>, signal: AbortSignal): Promise<SessionLease> {
     this.#retireIfSpent(thread);
-    const lease = await this.connect(thread.agent, signal, thread);
-    const use = this.#idleSessionsOf(lease.client).use(thread.id);
-    const release = (): void => {
-      use[Symbol.dispose]();
-      lease[Symbol.dispose]();
-    };
-    try {
-      const session = await abortable(
-        this.#inOrder(thread.id, () => this.#sessionOn(lease.client, thread)),
-        signal,
-      );
-      return { session, [Symbol.dispose]: release };
-    } catch (error) {
-      release();
-      throw error;
-    }
+    return this.#lease(thread, signal, (connection) => this.#sessionOn(connection, thread));
   }
 
   /** Like `open`, for work that makes no sense on a new session. */
@@ -96,20 +79,25 @@ export class AcpCore<Settings = unknown> {
     return this.open(thread, signal);
   }
 
-  /** A session to read the agent's offers from. It disturbs no running turn, and lost history is no obstacle. */
+  /**
+   * A session to read from. One that is open is taken as it is, since a turn may have begun on it after `thread` was
+   * loaded. If the thread's own is lost, a new one stands in.
+   */
   async inspect(thread: ThreadContext<Settings>, signal: AbortSignal): Promise<SessionLease> {
-    const session = this.peek(thread);
+    const session = this.#live(thread);
     if (session) return { session, [Symbol.dispose]: () => {} };
-    return this.open(thread, signal).catch((error: unknown) => {
-      if (!hasCode(error, "history_lost")) throw error;
-      return this.open({ ...thread, state: {} }, signal);
-    });
+    const open = (connection: AcpConnection): Promise<AcpSession> =>
+      this.#sessionOn(connection, thread).catch((error: unknown) => {
+        if (!hasCode(error, "history_lost")) throw error;
+        return this.#sessionOn(connection, { ...thread, state: {} });
+      });
+    return this.#lease(thread, signal, async (connection) => this.#live(thread) ?? open(connection));
   }
 
   /** The thread's session, if it is open. It starts nothing and keeps nothing alive. */
   peek(thread: ThreadContext<Settings>): AcpSession | undefined {
-    const session = this.#sessions.get(thread.id);
-    return session && isThreads(session, thread) && !session.connection.scope.signal.aborted ? session : undefined;
+    const session = this.#live(thread);
+    return session && isThreads(session, thread) ? session : undefined;
   }
 
   /** Closes the thread's session, if it is open. */
@@ -117,16 +105,29 @@ export class AcpCore<Settings = unknown> {
     return this.#inOrder(thread.id, async () => this.#sessions.get(thread.id)?.close());
   }
 
-  #start({ workspace, id }: AgentContext<Settings>, start: () => Promise<AcpConnection>): Promise<AcpConnection> {
-    if (!this.extension.startsAloneAtFirst) return start();
-    const firsts = this.#firstStarts.get(workspace) ?? new Map<string, Promise<unknown>>();
-    const first = firsts.get(id);
-    if (first) return first.then(start);
-    const started = start();
-    // It keeps no connection alive.
-    const settled = Promise.allSettled([started]).then(() => {});
-    this.#firstStarts.set(workspace, firsts.set(id, settled));
-    return started;
+  #live({ id }: ThreadContext<Settings>): AcpSession | undefined {
+    const session = this.#sessions.get(id);
+    return session?.connection.scope.signal.aborted ? undefined : session;
+  }
+
+  async #lease(
+    thread: ThreadContext<Settings>,
+    signal: AbortSignal,
+    find: (connection: AcpConnection) => Promise<AcpSession>,
+  ): Promise<SessionLease> {
+    const lease = await this.connect(thread.agent, signal, thread);
+    const use = this.#idleSessionsOf(lease.client).use(thread.id);
+    const release = (): void => {
+      use[Symbol.dispose]();
+      lease[Symbol.dispose]();
+    };
+    try {
+      const finding = this.#inOrder(thread.id, () => find(lease.client));
+      return { session: await abortable(finding, signal), [Symbol.dispose]: release };
+    } catch (error) {
+      release();
+      throw error;
+    }
   }
 
   async #sessionOn(connection: AcpConnection, thread: ThreadContext<Settings>): Promise<AcpSession> {

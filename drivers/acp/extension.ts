@@ -36,12 +36,10 @@ export interface AcpExtension<Settings = unknown> {
   fingerprint?(agent: AgentContext<Settings>, thread?: ThreadContext<Settings>): unknown;
   /** Whether the agent keeps sessions apart, so that one process may serve all threads. */
   sharesProcess?(agent: AgentContext<Settings>): boolean;
-  /** The agent sets up its home as it first starts, so its other processes wait for that one's handshake. */
-  readonly startsAloneAtFirst?: boolean;
+  /** While none of the agent's processes is up, one starts alone, and the others wait for its handshake. */
+  readonly startsAloneWhenCold?: boolean;
   /** Whether to offer the client's file and terminal methods. Default: no, as the agent is in the workspace itself. */
   usesClientTools?(agent: AgentContext<Settings>): boolean;
-  /** The `_meta` of the client's capabilities. */
-  readonly clientMeta?: JsonObject;
   /** Runs after `initialize`, before any session is opened. */
   connected?(connection: AcpConnection, agent: AgentContext<Settings>): Promise<void>;
 
@@ -62,8 +60,6 @@ export interface AcpExtension<Settings = unknown> {
 
   /** The agent takes images although its handshake says otherwise. */
   readonly acceptsImages?: boolean;
-  /** Defuses what the agent would act on in a user's text. The core has seen to a leading slash. */
-  literal?(text: string): string;
   /** Improves on the standard reading of a call. It is pure, and runs at each update, with all updates merged. */
   viewTool?(call: ToolCall, standard: ToolView, context: ToolContext): ToolView;
   /** Answers a permission request with no card. Nothing: the host decides. */
@@ -105,6 +101,8 @@ export interface SessionHooks {
   onRequest?(method: string, params: JsonObject, signal: AbortSignal): Promise<unknown> | undefined;
   /** Runs the native part of a prompt. Default: `run.finish(await run.send())`. An `RpcError` is classified for you. */
   prompt?(run: PromptRun): Promise<TurnResult>;
+  /** Runs the native part of a compaction. Default: the agent's `compact` or `compress` command. */
+  compact?(): Promise<TurnResult>;
 }
 
 export interface PromptRun {

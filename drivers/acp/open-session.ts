@@ -7,6 +7,8 @@ import { failureOf } from "./translate/outcome.ts";
 import { ErrorCodes, NewSession, SessionSetup } from "./wire.ts";
 
 const OPEN_TIMEOUT_MS = 120_000;
+/** The agent is too busy, or is shutting down. */
+const PASSING: readonly number[] = [ErrorCodes.overloaded, ErrorCodes.cancelled];
 
 /** What creating, restoring and forking a thread's session all send. */
 export function sessionParams(connection: AcpConnection, thread: ThreadContext): NewSessionRequest {
@@ -72,7 +74,7 @@ async function restore(session: AcpSession, params: NewSessionRequest): Promise<
     } catch (error) {
       const failure = session.classify(error);
       const refused = hasCode(failure, "runtime_error") || hasCode(failure, "history_lost");
-      if (!(error instanceof RpcError && refused) || error.code === ErrorCodes.overloaded) throw failure;
+      if (!(error instanceof RpcError && refused) || PASSING.includes(error.code)) throw failure;
       reason = failure.message;
     }
   }

@@ -21,7 +21,8 @@ import { PromptReply } from "./wire.ts";
 export async function runPrompt(session: AcpSession, input: PromptInput): Promise<TurnResult> {
   await applyChoices(session, input.thread, input.signal);
   const instructed = input.command ? session.state.instructed : instructionsDigest(session);
-  const blocks = await blocksOf(session, input, instructed !== session.state.instructed);
+  const { compactions } = session;
+  const blocks = await blocksOf(session, input, mustInstruct(session, instructed));
   if (input.thread.tools && !session.connection.handshake.agentCapabilities.mcpCapabilities?.http) {
     const message = "The agent takes no MCP server over HTTP, so it cannot use the host's tools.";
     input.emit({ type: "runtime_notice", code: "tools_unavailable", message });
@@ -33,8 +34,9 @@ export async function runPrompt(session: AcpSession, input: PromptInput): Promis
       const run = { ...sendPrompt(session, turn, blocks), input };
       return session.hooks.prompt ? session.hooks.prompt(run) : run.finish(await run.send());
     });
-    // An agent may drop a prompt that was cut short, and the instructions with it.
-    if (result.stopReason !== "interrupted") session.state = { ...session.state, instructed };
+    // An agent drops a prompt that it refused, may drop one that was cut short, and the instructions go with it.
+    const dropped = ["refusal", "interrupted"].includes(result.stopReason) || session.compactions > compactions;
+    if (!dropped) session.state = { ...session.state, instructed };
     return result;
   } finally {
     await session.save();
@@ -82,21 +84,24 @@ async function blocksOf(session: AcpSession, input: PromptInput, instruct: boole
   if (!inline && !imagesAsFiles) {
     throw new Failure("unsupported", "The agent takes no images. Allow them to be passed as files, or leave them out.");
   }
-  const parts = {
+  return promptBlocks({
     prompt: input.prompt,
     context: input.context,
     outputFormat: input.outputSchema && compileOutputSchema(input.outputSchema).instructions,
     instructions: instruct ? (thread.agent.instructions ?? "") : undefined,
     images: inline ? images : [],
     imagePaths: inline ? [] : ((await imagesAsFiles?.()) ?? []),
-  };
-  return promptBlocks(parts, extension.literal);
+  });
 }
 
-/** Absent when there are none, or they reach the agent in another way than the prompt. */
+/** Absent when there are none, or the extension delivers them. */
 function instructionsDigest({ connection, thread }: AcpSession): string | undefined {
-  const { extension, handshake } = connection;
   const { instructions } = thread.agent;
-  const delivered = extension.deliversInstructions || handshake.agentCapabilities.sessionCapabilities?.systemPrompt;
-  return instructions && !delivered ? digestOf(instructions) : undefined;
+  return instructions && !connection.extension.deliversInstructions ? digestOf(instructions) : undefined;
+}
+
+/** A system prompt can be replaced but not withdrawn: an agent that is sent none may keep the one that it stored. */
+function mustInstruct({ connection, state }: AcpSession, digest: string | undefined): boolean {
+  const inSystemPrompt = digest && connection.handshake.agentCapabilities.sessionCapabilities?.systemPrompt;
+  return digest !== state.instructed && !inSystemPrompt;
 }

@@ -57,7 +57,9 @@ export class AcpSession {
   replaying = false;
   /** A turn has run on it since it was opened. */
   used = false;
-  readonly #children = new Map<string, Origin>();
+  /** How often the agent has said that it compacted, since it was opened. */
+  compactions = 0;
+  readonly #children = new Map<string, Origin | undefined>();
   readonly #requests = new Map<RpcId, AbortController>();
   #saved?: string;
   #askedTurn?: AcpTurn;
@@ -134,11 +136,15 @@ export class AcpSession {
     return this.#agentTurn;
   }
 
-  /** Attributes a child session's output to an open call, or else to none, which keeps it out of the stream. */
+  /** Attributes a child session's output to an open call. With none, its calls are the turn's and its words are left out. */
   adopt(childId: string, parentToolCallId?: string): void {
     const turn = this.calls.get(parentToolCallId ?? "")?.turn ?? this.turn;
-    if (turn && parentToolCallId) this.#children.set(childId, { turn, parentToolCallId });
+    this.#children.set(childId, turn && { turn, parentToolCallId });
     this.connection.route(childId, this);
+  }
+
+  hasChild(id: string): boolean {
+    return this.#children.has(id);
   }
 
   /** Whose output a message with this session id is. With `begin`, output that nobody asked for begins a turn. */

@@ -7,7 +7,7 @@ export const AcpState = z
   .looseObject({
     sessionId: z.string(),
     displaced: Choices,
-    /** A digest of the standing instructions that went into a prompt. */
+    /** A digest of the standing instructions that the session was given. */
     instructed: z.string(),
     /** The session's running total, as last reported. */
     costUsd: z.number(),

@@ -64,11 +64,11 @@ export class AcpTurn implements TurnChannel {
   }
 
   approve(call: ApprovalCall, options?: DecisionOptions): Promise<ApprovalOutcome> {
-    return this.#channel.approve(call, options);
+    return this.#channel.approve(call, this.#untilStopped(options));
   }
 
   ask(card: Questionnaire, options?: DecisionOptions): Promise<QuestionOutcome> {
-    return this.#channel.ask(card, options);
+    return this.#channel.ask(card, this.#untilStopped(options));
   }
 
   /** ACP marks no ends: a piece is whole when another kind of output, or another message, begins. */
@@ -115,6 +115,11 @@ export class AcpTurn implements TurnChannel {
     this.#ended = true;
     this.#channel = this.#thread.late(this.id);
     this.#listening[Symbol.dispose]();
+  }
+
+  /** An agent that waits for a card cannot confirm a cancel, and the host does not know of a `fail` yet. */
+  #untilStopped(options: DecisionOptions = {}): DecisionOptions {
+    return { ...options, signal: options.signal ? AbortSignal.any([options.signal, this.signal]) : this.signal };
   }
 
   #endPiece(): void {

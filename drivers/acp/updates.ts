@@ -14,7 +14,7 @@ export function applyUpdate(session: AcpSession, update: SessionUpdate, sessionI
       const delta = textOfBlock(update.content);
       const { turn, parentToolCallId } = session.originOf(sessionId, delta !== "") ?? {};
       if (parentToolCallId) turn?.emit({ type: "subagent_delta", parentToolCallId, kind, delta });
-      else turn?.say(kind, delta, update.messageId);
+      else if (sessionId === session.id) turn?.say(kind, delta, update.messageId);
       return;
     }
     case "tool_call":
@@ -23,14 +23,29 @@ export function applyUpdate(session: AcpSession, update: SessionUpdate, sessionI
       if (origin) session.calls.add(update, origin);
       else session.calls.update(update);
       for (const item of update.content ?? []) {
-        if (item.type === "session" && item.sessionId !== session.id) session.adopt(item.sessionId, update.toolCallId);
+        // A call may refer to any session, also to another thread's.
+        if (item.type === "session" && session.hasChild(item.sessionId))
+          session.adopt(item.sessionId, update.toolCallId);
       }
       return;
     }
     case "subagent_update":
-      // Until a call refers to it, the latest open call is the one that can have started it.
-      if (!session.originOf(update.sessionId)) session.adopt(update.sessionId, session.calls.all().at(-1)?.id);
+      observeSubagent(session, update, sessionId);
   }
+}
+
+/** A child is attributed as it is announced, and again when it gets new work, perhaps in a later turn. */
+function observeSubagent(session: AcpSession, child: UpdateOf<"subagent_update">, parentId: unknown): void {
+  const { calls } = session;
+  const known = session.originOf(child.sessionId);
+  if (known && (child.state?.state !== "running" || calls.get(known.parentToolCallId ?? "")?.turn === known.turn))
+    return;
+  const parent = session.originOf(parentId);
+  // Until a call refers to it, its parent's latest open call is the one that can have started it.
+  const starter = calls
+    .all()
+    .findLast(({ turn, parentToolCallId }) => turn === parent?.turn && parentToolCallId === parent.parentToolCallId);
+  session.adopt(child.sessionId, starter?.id ?? parent?.parentToolCallId);
 }
 
 /** What only the session itself can say. Its facts hold also between turns and in a replay. */
@@ -66,6 +81,10 @@ function applyToSession(session: AcpSession, update: SessionUpdate): void {
     }
     case "compaction_update":
       if (update.status === "in_progress") turn?.emit({ type: "runtime_status", code: "compacting" });
+      if (update.status !== "completed" || session.replaying) return;
+      // Instructions that went into a prompt may be summarized away, so the next one repeats them.
+      session.compactions += 1;
+      session.state = { ...session.state, instructed: undefined };
   }
 }
 

@@ -8,6 +8,7 @@ export const PROTOCOL_VERSION = 1;
 export const ErrorCodes = {
   invalidParams: -32602,
   refused: -32603,
+  cancelled: -32800,
   authRequired: -32000,
   notFound: -32002,
   quotaExceeded: -32003,
@@ -135,7 +136,7 @@ export const SessionUpdate = z.discriminatedUnion("sessionUpdate", [
   }),
   update("notice", { severity: text, title: z.string(), description: text }),
   update("compaction_update", { status: z.string() }),
-  update("subagent_update", { sessionId: z.string() }),
+  update("subagent_update", { sessionId: z.string(), state: maybe(z.object({ state: z.string() })) }),
 ]);
 export type SessionUpdate = z.infer<typeof SessionUpdate>;
 export type UpdateOf<Name extends SessionUpdate["sessionUpdate"]> = Extract<SessionUpdate, { sessionUpdate: Name }>;

@@ -1,12 +1,11 @@
 import { AcpCore, type AcpExtension, type Choices } from "../acp/index.ts";
 import { rule } from "./capabilities/modes.ts";
-import { catalogOf } from "./catalog.ts";
+import { catalogOf, metaOf } from "./catalog.ts";
 import { restoreSettings, writeRules } from "./home.ts";
 import { dependency, launch } from "./launch.ts";
 import { GrokSession } from "./session.ts";
 import type { GrokSettings } from "./settings.ts";
 import { viewTool } from "./translate/tools.ts";
-import { HandshakeMeta } from "./wire.ts";
 
 const extension: AcpExtension<GrokSettings> = {
   runtime: "grok",
@@ -14,10 +13,10 @@ const extension: AcpExtension<GrokSettings> = {
   launch,
   sharesProcess: () => true,
 
-  async connected({ handshake, fault }, agent): Promise<void> {
+  async connected(connection, agent): Promise<void> {
     // Without the endpoint's list of models Grok would go on with a built-in one, for as long as the process lives.
-    if (fault) throw fault;
-    const { agentVersion } = HandshakeMeta.parse(handshake._meta);
+    if (connection.fault) throw connection.fault;
+    const { agentVersion } = metaOf(connection);
     if (agentVersion) agent.launchers.observeVersion(dependency, agentVersion);
   },
 

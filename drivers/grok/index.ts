@@ -1,7 +1,6 @@
 import type { Driver } from "agent-drover/driver";
-import { acpStandby } from "../acp/index.ts";
+import { acpCompaction, acpStandby } from "../acp/index.ts";
 import { commands } from "./capabilities/commands.ts";
-import { compaction } from "./capabilities/compaction.ts";
 import { fork } from "./capabilities/fork.ts";
 import { goals } from "./capabilities/goals.ts";
 import { models } from "./capabilities/models.ts";
@@ -24,7 +23,7 @@ export const grok: Driver<GrokSettings> = {
   steering: { accepts: ({ command }) => !command },
   standby: acpStandby(core),
   fork,
-  compaction,
+  compaction: acpCompaction(core),
   modes: { menu },
   planMode: { offered: async () => true },
   goals,

@@ -7,6 +7,7 @@ import {
   serveRequest,
   stateOf,
   stringField,
+  UNKNOWN_CHOICE,
 } from "../acp/index.ts";
 import { Background } from "./background.ts";
 import { Backlog } from "./backlog.ts";
@@ -49,7 +50,7 @@ export class GrokSession implements SessionHooks {
   async opened(signal: AbortSignal): Promise<void> {
     const { choices, thread } = this.acp;
     // Grok lists no modes, and does not say which one a restored session is in.
-    const currentModeId = stateOf(thread).sessionId ? "unknown" : "default";
+    const currentModeId = stateOf(thread).sessionId ? UNKNOWN_CHOICE : "default";
     choices.observe({ modes: { currentModeId, availableModes: MODES } });
     markFirstInstructions(this.acp);
     if (!thread.tools) return;
@@ -60,6 +61,11 @@ export class GrokSession implements SessionHooks {
 
   prompt(run: PromptRun): Promise<TurnResult> {
     return runPrompt(this, run);
+  }
+
+  async compact(): Promise<TurnResult> {
+    await this.acp.request("_x.ai/compact_conversation", {}, { timeoutMs: undefined });
+    return { stopReason: "end_turn" };
   }
 
   onNotification(method: string, params: JsonObject): boolean {

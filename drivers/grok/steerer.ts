@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { type Deferred, deferred, Failure, type JsonObject, type SteerInput } from "agent-drover/driver";
-import { type AcpSession, numberField } from "../acp/index.ts";
+import { type AcpSession, defuseCommand, numberField } from "../acp/index.ts";
 import { defuseMentions } from "./mentions.ts";
 import type { NativeTurn } from "./native-turns.ts";
 import { logLength, readLog } from "./stored-log.ts";
@@ -37,7 +37,9 @@ export class Steerer {
 
   async deliver(steer: SteerInput, { native, signal }: { native: NativeTurn; signal: AbortSignal }): Promise<void> {
     const session = this.#session;
-    const ready = Promise.all([logLength(session), defuseMentions(steer.text, session.thread.agent.workspace)]);
+    // One that misses its turn becomes a prompt, and could then run a command.
+    const literal = defuseMentions(defuseCommand(steer.text), session.thread.agent.workspace);
+    const ready = Promise.all([logLength(session), literal]);
     const [offset, text] = await Promise.race([ready, native.outcome.then(() => [])]);
     if (offset === undefined || signal.aborted) return;
     const flight: Flight = { steer, offset, consumed: deferred() };

@@ -28,6 +28,7 @@ export const HandshakeMeta = z
     modelState: maybe(z.object({ currentModelId: z.string(), availableModels: listOf(Model) })),
   })
   .catch({});
+export type HandshakeMeta = z.infer<typeof HandshakeMeta>;
 
 /** One model call. `input_tokens` leaves out the cache. */
 export const CallUsage = z.object({

@@ -15,20 +15,24 @@ export interface PromptParts {
 /** Invisible, and no white space, so it outlasts an agent's trimming. */
 export const WORD_JOINER = "\u2060";
 
-export function promptBlocks(parts: PromptParts, literal = (text: string): string => text): ContentBlock[] {
+export function promptBlocks(parts: PromptParts): ContentBlock[] {
   const { prompt, context, instructions, outputFormat, images, imagePaths } = parts;
   const texts = [
     instructions !== undefined && instructionsBlock(instructions),
     context && tagged("context", context),
     imagePaths.length > 0 && tagged("images", `The user's images are in these files:\n${imagePaths.join("\n")}`),
-    // An agent runs a text that begins with a slash as a command, and some take `$` or `!` likewise.
-    /^\s*[/$!]/.test(prompt) ? WORD_JOINER + prompt : prompt,
+    defuseCommand(prompt),
     outputFormat && `\n\n${outputFormat}`,
   ];
   return [
-    ...texts.flatMap((text): ContentBlock[] => (text ? [{ type: "text", text: literal(text) }] : [])),
+    ...texts.flatMap((text): ContentBlock[] => (text ? [{ type: "text", text }] : [])),
     ...images.map(({ mimeType, base64 }): ContentBlock => ({ type: "image", mimeType, data: base64 })),
   ];
+}
+
+/** An agent runs a text that begins with a slash as a command, and some take `$` or `!` likewise. */
+export function defuseCommand(text: string): string {
+  return /^\s*[/$!]/.test(text) ? WORD_JOINER + text : text;
 }
 
 export function commandBlocks({ name, args }: CommandCall): ContentBlock[] {

@@ -1,5 +1,5 @@
 import { type CommandProvider, type CommandResult, Failure } from "agent-drover/driver";
-import { type AcpSession, acpCommands, commandsOf } from "../../acp/index.ts";
+import { type AcpSession, acpCommands, commandsOf, stateOf } from "../../acp/index.ts";
 import { core } from "../extension.ts";
 import type { GrokSettings } from "../settings.ts";
 import { SessionInfo } from "../wire.ts";
@@ -10,10 +10,11 @@ export const commands: CommandProvider<GrokSettings> = {
   async read(thread, { name }, signal): Promise<CommandResult> {
     const reader = READERS.get(name);
     if (!reader) throw new Failure("command_unavailable", `Grok has no read command "${name}".`);
+    using lease = await core.inspect(thread, signal);
     // Unlike a list of commands, the status of a lost session must not be a replacement's.
-    const open = core.peek(thread);
-    if (open) return reader(open, signal);
-    using lease = await core.open(thread, signal);
+    if (stateOf(thread).sessionId && !stateOf(lease.session.thread).sessionId) {
+      throw new Failure("history_lost", "Grok could not restore the thread's session.");
+    }
     return await reader(lease.session, signal);
   },
 };

@@ -55,6 +55,7 @@ async function prompt({ params: { sessionId, prompt: blocks }, client }) {
     request: (method, params, options) => client.request(method, { sessionId, ...params }, options),
     cancelled: new Promise((resolve) => Object.assign(session, { cancel: resolve })),
     fail: (code, message) => Promise.reject(new RequestError(code, message)),
+    sessionId,
     session,
     texts,
   });
@@ -112,8 +113,9 @@ agent({ name: "stand-in" })
     sessions.delete(params.sessionId);
     return {};
   })
-  .onRequest("session/set_mode", ({ params }) => {
+  .onRequest("session/set_mode", async ({ params }) => {
     sessions.get(params.sessionId).mode = params.modeId;
+    if (params.modeId === process.env.STALLS_ON) await new Promise(() => {});
     return {};
   })
   .onRequest("session/set_config_option", ({ params: { sessionId, configId, value } }) => {

@@ -15,8 +15,9 @@ const standard = acpDriver(
     dependency: () => dependency,
     launch: launchOpenCode,
     fingerprint: (agent, thread) => [agent.instructions, declaredModels(agent, thread), thread?.tools?.timeoutMs],
-    // Two processes of OpenCode 1.19 that create its database at once can fail with "database is locked".
-    startsAloneAtFirst: true,
+    // OpenCode 1.19 opens its database before it sets a busy time-out. So processes that create it at once, or recover
+    // it after a kill, fail with "database is locked".
+    startsAloneWhenCold: true,
     deliversInstructions: true,
     choose: (choices, { agent }) => ({ ...choices, model: choices.model && `${providerOf(agent)}/${choices.model}` }),
     // It has the command, and does not advertise it.
