@@ -36,6 +36,28 @@ test("structured output, which is skipped without a model", async () => {
   expect(await run("structured-output")).toMatch(/^Skipped/);
 });
 
+test("a large result by reference", async () => {
+  const script = ({ toolResults: [found, rows] }) => {
+    if (!found) return { toolCalls: [{ name: "list_orders", input: {} }] };
+    const input = { ref: /orders-\d+/.exec(found)?.[0], from: 5000, count: 1 };
+    return rows ? { text: rows } : { toolCalls: [{ name: "read_rows", input }] };
+  };
+  expect(await run("artifacts", script)).toBe("order A-5000");
+});
+
+test("modules and memory", async () => {
+  const script = ({ messages, text }) => ({ text: messages.length > 2 ? text : "o".repeat(300) });
+  expect(await run("modules-and-memory", script)).toMatch(
+    /a shop.*Skill: complaints.*customer-7.*A-17 came broken\.\s+o{200}\s+Which order/s,
+  );
+});
+
+test("a stream as server-sent events", async () => {
+  expect(await run("stream-and-audit", () => ({ text: "Hello." }))).toBe(
+    'event: text\ndata: "Hello."\n\nevent: end\ndata: "completed"\n\n',
+  );
+});
+
 test("a sub-agent as a tool", async () => {
   const script = (request) =>
     request.tools.length ? relay(request, "translate", { text: "good morning" }) : { text: "bonjour" };
