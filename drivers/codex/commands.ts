@@ -92,7 +92,7 @@ async function readSkills({ thread: { server } }: Session, { agent }: CodexThrea
 }
 
 async function readMcpServers({ thread: { server, id } }: Session): Promise<CommandResult> {
-  const listed = await server.list("mcpServerStatus/list", { threadId: id }, McpServer);
+  const listed = await server.list("mcpServerStatus/list", { threadId: id, detail: "toolsAndAuthOnly" }, McpServer);
   const servers = listed.map(({ name, tools, toolsError }) => ({ name, tools: Object.keys(tools), error: toolsError }));
   return { data: { servers }, text: lines(servers.map(({ name, tools, error }) => [name, error ?? tools.join(", ")])) };
 }

@@ -49,21 +49,25 @@ async function follow(turn: Turn, { begin, outputSchema }: ConversationOptions):
   for (let native = await turn.next(begin); ; ) {
     const { stopReason, failure } = await abortable(native.ended, turn.signal);
     if (failure) throw failure;
-    const next = stopReason === "interrupted" ? undefined : await followUp(turn, native);
-    if (!next) return stopReason;
-    native = await turn.next(next === "started" ? undefined : () => turn.session.startNativeTurn(next, outputSchema));
+    if (stopReason === "interrupted") return stopReason;
+    const input = await followUp(turn, native);
+    // Codex may have started one of its own while a person decided.
+    if (!input && !turn.goesOn) return stopReason;
+    native = await turn.next(input && (() => turn.session.startNativeTurn(input, outputSchema)));
   }
 }
 
-/** The input for another native turn, or that Codex has started one, or nothing if the turn is over. */
-async function followUp(turn: Turn, last: NativeTurn): Promise<UserInput[] | "started" | undefined> {
+/** The input for another native turn, if one is due and Codex does not go on by itself. */
+async function followUp(turn: Turn, last: NativeTurn): Promise<UserInput[] | undefined> {
   const { session } = turn;
-  if (await turn.continues(session.pursuesGoal && !session.planMode ? GOAL_CONTINUES_MS : 0)) return "started";
+  if (session.pursuesGoal && !session.planMode) await turn.linger(GOAL_CONTINUES_MS);
+  if (turn.goesOn) return undefined;
   await session.pauseGoal();
   const answers = await abortable(turn.questions.leftOver(), turn.signal);
-  if (await turn.continues(0)) return "started";
+  if (answers) return literal(answers);
+  if (turn.goesOn) return undefined;
   // A steer that comes in the last moment goes into the history, and gets no reply.
-  if (answers || last.owesReply) return literal(answers);
+  if (last.owesReply) return [];
   return last.proposedPlan && session.planMode ? reviewPlan(turn, last.proposedPlan.text) : undefined;
 }
 

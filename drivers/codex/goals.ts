@@ -1,9 +1,18 @@
-import { Failure, type Goal, type GoalProvider, type TurnInput, type TurnResult } from "agent-drover/driver";
+import {
+  DroverError,
+  Failure,
+  type Goal,
+  type GoalProvider,
+  type TurnInput,
+  type TurnResult,
+} from "agent-drover/driver";
 import { historyMessage } from "./input.ts";
 import type { Session } from "./session.ts";
 import { findSession, inspectSession } from "./sessions.ts";
 import type { CodexSettings } from "./settings.ts";
 import { stateOf } from "./state.ts";
+
+const MAX_OBJECTIVE_CHARACTERS = 4000;
 
 export const goals: GoalProvider<CodexSettings> = {
   async read(thread): Promise<Goal | undefined> {
@@ -40,9 +49,15 @@ export async function pursueGoal(session: Session, args = "", context?: string):
   if (session.planMode) throw new Failure("goal_requires_default_mode", "Leave plan mode to pursue a goal.");
   if (!objective) throw new Failure("command_unavailable", 'The goal command needs an objective, or "resume".');
   if (resumes && !session.state.goal) throw new Failure("command_unavailable", "The thread has no goal to resume.");
+  // Codex would refuse it too, but only once the old goal is gone.
+  if ([...objective].length > MAX_OBJECTIVE_CHARACTERS)
+    throw new DroverError(
+      "invalid_request",
+      `Codex takes an objective of at most ${MAX_OBJECTIVE_CHARACTERS} characters.`,
+    );
   await session.applySettings();
   if (context) await session.request("thread/inject_items", { items: [historyMessage("user", context)] });
   // A new objective would otherwise inherit what the old one spent.
   if (!resumes && session.state.goal) await session.clearGoal();
-  await session.setGoal({ objective: resumes ? undefined : objective, status: "active" });
+  await session.setGoal({ objective: resumes ? undefined : objective, status: "active", origin: "user" });
 }

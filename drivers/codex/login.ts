@@ -3,6 +3,7 @@ import {
   type DeviceLogin,
   type DeviceLoginProvider,
   Failure,
+  parseJson,
   RpcError,
   readFileIfPresent,
   type SignInToken,
@@ -10,7 +11,7 @@ import {
 import { z } from "zod";
 import type { CodexAgent, CodexSettings } from "./settings.ts";
 import { leaseSignInServer } from "./sign-in-server.ts";
-import { AccountRead, DeviceCode, parseJson } from "./wire.ts";
+import { AccountRead, DeviceCode } from "./wire.ts";
 
 const AUTH_FILE = ".codex/auth.json";
 
@@ -54,9 +55,9 @@ export const login: DeviceLoginProvider<CodexSettings> = {
 
 async function readToken({ workspace, home }: CodexAgent): Promise<SignInToken> {
   const file = await readFileIfPresent(workspace, `${home}/${AUTH_FILE}`);
-  const tokens = parseJson(file?.toString() ?? "", AuthFile)?.tokens;
+  const tokens = parseJson(file, AuthFile)?.tokens;
   if (!tokens) throw new Failure("auth_required", "Codex has no ChatGPT sign-in stored.");
   const { access_token: accessToken, account_id: accountId } = tokens;
-  const expiry = parseJson(Buffer.from(accessToken.split(".")[1] ?? "", "base64url").toString(), Expiry);
+  const expiry = parseJson(Buffer.from(accessToken.split(".")[1] ?? "", "base64url"), Expiry);
   return { accessToken, expiresAt: expiry && new Date(expiry.exp * 1000), claims: { accountId } };
 }

@@ -4,7 +4,7 @@ import type { NativeTurn } from "./native-turn.ts";
 import { answer } from "./requests.ts";
 import type { Listener } from "./router.ts";
 import { spentSince } from "./usage.ts";
-import type { NativeGoal, Notification, Request, TokenUsage } from "./wire.ts";
+import { type NativeGoal, type Notification, type Request, type TokenUsage, Unsubscribed } from "./wire.ts";
 
 export interface ThreadOwner {
   /** Says whose a native turn is, as it starts. */
@@ -42,7 +42,7 @@ export class NativeThread implements Listener {
 
   /** A turn or a command of its still runs. */
   get isBusy(): boolean {
-    return [...this.#turns.values()].some(({ running, openCalls }) => running || openCalls.size > 0);
+    return [...this.#turns.values()].some(({ isBusy }) => isBusy);
   }
 
   listen(): void {
@@ -53,7 +53,9 @@ export class NativeThread implements Listener {
   async unload(): Promise<void> {
     if (!this.loaded) return;
     if (this.#latest?.running) await this.#latest.stop();
-    await this.server.request("thread/unsubscribe", { threadId: this.id });
+    const { status } = await this.server.request("thread/unsubscribe", { threadId: this.id }, { result: Unsubscribed });
+    // No `thread/closed` follows the other answers.
+    if (status !== "unsubscribed") this.lost();
     await this.closed;
   }
 
@@ -107,7 +109,7 @@ export class NativeThread implements Listener {
 
   #begin(turnId: string): void {
     if (this.#turns.has(turnId)) return;
-    for (const [id, native] of this.#turns) if (!native.running && native.openCalls.size === 0) this.#turns.delete(id);
+    for (const [id, native] of this.#turns) if (!native.isBusy) this.#turns.delete(id);
     this.#latest = this.#owner.adopt(turnId);
     this.#turns.set(turnId, this.#latest);
   }

@@ -36,7 +36,7 @@ export class NativeTurn {
   readonly #translator: Translator;
   readonly #steers = new Map<string, () => void>();
   readonly #ended = deferred<NativeEnding>();
-  /** No lease covers a sub-agent that outlasts its parent, or a turn that Codex began by itself. */
+  /** No lease covers a command or a sub-agent that outlasts its turn, or a turn that Codex began by itself. */
   readonly #hold: Disposable;
   #fault: Failure | undefined;
   #stopping: Promise<void> | undefined;
@@ -56,6 +56,11 @@ export class NativeTurn {
 
   get openCalls(): ReadonlyMap<string, ToolCall> {
     return this.#translator.openCalls;
+  }
+
+  /** It runs, or one of its commands does. No other kind of item goes on after its turn. */
+  get isBusy(): boolean {
+    return this.running || [...this.openCalls.values()].some(({ toolName }) => toolName === "exec");
   }
 
   notified(notification: Notification): void {
@@ -139,10 +144,12 @@ export class NativeTurn {
     if (item.type === "agentMessage") this.lastMessage = item.text;
     else if (item.type === "plan") this.proposedPlan = item;
     this.turn.observe(item, this);
+    this.#releaseIfDone();
   }
 
   #cancelCalls(): void {
     for (const event of this.#translator.cancelCalls()) this.emit(event);
+    this.#releaseIfDone();
   }
 
   #end({ stopReason, failure }: NativeEnding): void {
@@ -151,6 +158,10 @@ export class NativeTurn {
     this.running = false;
     this.#onEnd?.(ending);
     this.#ended.resolve(ending);
-    this.#hold[Symbol.dispose]();
+    this.#releaseIfDone();
+  }
+
+  #releaseIfDone(): void {
+    if (!this.isBusy) this.#hold[Symbol.dispose]();
   }
 }

@@ -1,4 +1,4 @@
-import type { Quota, QuotaReader } from "agent-drover/driver";
+import { Failure, type Quota, type QuotaReader } from "agent-drover/driver";
 import type { CodexSettings } from "./settings.ts";
 import { leaseSignInServer, vendorRefused } from "./sign-in-server.ts";
 import { RateLimits } from "./wire.ts";
@@ -11,16 +11,18 @@ export const quota: QuotaReader<CodexSettings> = {
   },
 };
 
-function quotaOf({
-  rateLimits: { primary, secondary, rateLimitReachedType },
-  ordinaryUsageAllowed,
-}: RateLimits): Quota {
+export function quotaOf({ rateLimits, ordinaryUsageAllowed }: RateLimits): Quota {
+  const { primary, secondary, rateLimitReachedType, spendControlReached } = rateLimits;
+  const limitReached = Boolean(rateLimitReachedType || spendControlReached) || ordinaryUsageAllowed === false;
   const windows = [primary, secondary]
     .filter((window) => window !== null && window !== undefined)
     .map(({ usedPercent, windowDurationMins, resetsAt }) => ({
       usedPercent,
       windowMinutes: windowDurationMins ?? undefined,
       resetsAt: resetsAt ? new Date(resetsAt * 1000).toISOString() : undefined,
-    }));
-  return { limitReached: Boolean(rateLimitReachedType) || ordinaryUsageAllowed === false, windows };
+    }))
+    .sort((left, right) => (left.windowMinutes ?? 0) - (right.windowMinutes ?? 0));
+  if (windows.length === 0 && !limitReached)
+    throw new Failure("quota_unavailable", "OpenAI reports no quota for this account.");
+  return { limitReached, windows };
 }

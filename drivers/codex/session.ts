@@ -1,6 +1,7 @@
 import { digestOf, Failure, type JsonObject, messageOf } from "agent-drover/driver";
 import type { AppServer } from "./app-server.ts";
 import { converse } from "./conversation.ts";
+import { inputRefused } from "./failures.ts";
 import { historyMessage } from "./input.ts";
 import type { Permissions } from "./modes.ts";
 import { NativeThread } from "./native-thread.ts";
@@ -76,7 +77,7 @@ export class Session {
   }
 
   async startNativeTurn(input: readonly UserInput[], outputSchema?: JsonObject): Promise<void> {
-    await this.request("turn/start", { ...(await this.#turnSettings()), input, outputSchema });
+    await this.request("turn/start", { ...(await this.#turnSettings()), input, outputSchema }).catch(inputRefused);
     if (!this.state.threadId) await this.save({ threadId: this.thread.id });
   }
 
@@ -102,7 +103,7 @@ export class Session {
     if (this.pursuesGoal) await this.setGoal({ status: "paused" });
   }
 
-  async setGoal(change: { objective?: string; status: "active" | "paused" }): Promise<void> {
+  async setGoal(change: { objective?: string; status: "active" | "paused"; origin?: "user" }): Promise<void> {
     const { server, id: threadId } = this.thread;
     const { goal } = await server.request("thread/goal/set", { threadId, ...change }, { result: GoalSet });
     this.#goalChanged(goal);
@@ -157,13 +158,13 @@ export class Session {
   #beginAgentTurn(): Turn {
     const source = this.context.beginTurn();
     const hold = this.thread.server.scope.hold();
-    const turn = this.beginTurn(source, this.context);
-    converse(turn)
+    this.turn = new Turn(this, source);
+    converse(this.turn)
       .then(
         (result) => source.end(result),
         (error) => source.fail(error),
       )
       .finally(() => hold[Symbol.dispose]());
-    return turn;
+    return this.turn;
   }
 }

@@ -20,6 +20,9 @@ export class SubAgents {
         callId: item.tool === "spawnAgent" ? item.id : undefined,
       };
       for (const threadId of item.receiverThreadIds) this.#assign(threadId, { parent, ...task });
+    } else if (item.type === "collabAgentToolCall" && item.tool === "closeAgent" && item.status === "completed") {
+      // Codex 0.177 unloads such a thread without a `thread/closed`.
+      for (const threadId of item.receiverThreadIds) this.#agents.get(threadId)?.thread.lost();
     } else if (item.type === "subAgentActivity" && /^(started|interacted)$/.test(item.kind)) {
       const task = { input: { description: item.agentPath }, callId: item.kind === "started" ? item.id : undefined };
       this.#assign(item.agentThreadId, { parent, ...task });
@@ -38,7 +41,13 @@ export class SubAgents {
     if (threadId === this.#rootId) return;
     const known = this.#agents.get(threadId);
     if (known?.thread.loaded) known.assign(task);
-    else this.#agents.set(threadId, new SubAgent(threadId, task));
+    else this.#add(new SubAgent(threadId, task));
+  }
+
+  #add(agent: SubAgent): void {
+    const { thread } = agent;
+    this.#agents.set(thread.id, agent);
+    void thread.closed.then(() => this.#agents.get(thread.id) === agent && this.#agents.delete(thread.id));
   }
 }
 
@@ -65,6 +74,7 @@ class SubAgent {
   }
 
   #adopt(id: string): NativeTurn {
+    this.#task = standing(this.#task);
     const { parent, callId } = this.#task;
     const toolCallId = callId ?? id;
     if (!callId) this.#startCall(toolCallId);
@@ -85,4 +95,10 @@ class SubAgent {
   #startCall(toolCallId: string): void {
     this.#task.parent.emit({ type: "tool_call_start", toolCallId, toolName: "agent", input: this.#task.input });
   }
+}
+
+/** A sub-agent's next turn can start before the item that gave it the work. It is then the running turn's, not the last task's. */
+function standing(task: Task): Task {
+  const current = task.parent.turn.session.turn?.running;
+  return task.callId || task.parent.running || !current ? task : { parent: current, input: {} };
 }

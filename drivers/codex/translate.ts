@@ -1,4 +1,5 @@
 import { type DriverEvent, type PlanStep, publicMessage } from "agent-drover/driver";
+import { isRefusal } from "./failures.ts";
 import { type ToolCall, toolCallOf } from "./tool-calls.ts";
 import type { Item, Notification, TurnError } from "./wire.ts";
 
@@ -42,7 +43,8 @@ export class Translator {
         return [{ type: "runtime_notice", code: "model_rerouted", message, args: { model: params.toModel } }];
       }
       case "error":
-        return params.willRetry ? [...this.#retract(), retrying(params.error)] : [];
+        if (params.willRetry) return [...this.#retract(), retrying(params.error)];
+        return isRefusal(params.error) ? [warning(params.error.message)] : [];
       case "turn/completed":
         return this.#closeStreams();
       default:
@@ -147,6 +149,10 @@ export function underCall(parentToolCallId: string, event: DriverEvent): DriverE
 
 function stepOf({ step, status }: { step: string; status: string }): PlanStep {
   return { text: step, status: status === "inProgress" ? "in_progress" : status === "completed" ? status : "pending" };
+}
+
+function warning(message: string): DriverEvent {
+  return { type: "runtime_notice", code: "runtime_warning", message: publicMessage(message) };
 }
 
 function retrying({ message, additionalDetails }: TurnError): DriverEvent {

@@ -6,6 +6,7 @@ import {
   deferred,
   Failure,
   NO_USAGE,
+  Outlet,
   onAbort,
   type SteerInput,
   type TurnInput,
@@ -14,7 +15,6 @@ import {
 } from "agent-drover/driver";
 import { AsideQuestions } from "./aside-questions.ts";
 import type { NativeTurn } from "./native-turn.ts";
-import { Outlet } from "./outlet.ts";
 import type { Session } from "./session.ts";
 import type { Item } from "./wire.ts";
 
@@ -83,12 +83,15 @@ export class Turn {
     return abortable(this.#starting, this.signal);
   }
 
-  /** Whether Codex starts another native turn within `ms`. */
-  async continues(ms: number): Promise<boolean> {
-    if (this.#waiting.length === 0 && ms > 0) {
-      await abortable(Promise.race([this.#arrival.promise, delay(ms, undefined, { ref: false })]), this.signal);
-    }
+  /** Codex has started a native turn that `next` has not taken. */
+  get goesOn(): boolean {
     return this.#waiting.length > 0;
+  }
+
+  /** Gives Codex `ms` to start another native turn. */
+  async linger(ms: number): Promise<void> {
+    if (!this.goesOn)
+      await abortable(Promise.race([this.#arrival.promise, delay(ms, undefined, { ref: false })]), this.signal);
   }
 
   /** Offers the text to each native turn from the running one on, and resolves with whether one took it in. */

@@ -171,6 +171,7 @@ export type ParamsOf<Method extends Request["method"]> = Extract<Request, { meth
 
 export const Initialized = z.object({ userAgent: text });
 export const ThreadOpened = z.object({ thread: z.object({ id: text }) });
+export const Unsubscribed = z.object({ status: text });
 export const GoalSet = z.object({ goal: NativeGoal });
 export const Terminal = z.object({ itemId: text, processId: text });
 export const ProjectModel = z.object({ config: z.object({ model: text.nullish() }) });
@@ -208,6 +209,7 @@ export const RateLimits = z.object({
     primary: Window.nullish(),
     secondary: Window.nullish(),
     rateLimitReachedType: text.nullish(),
+    spendControlReached: z.boolean().nullish(),
   }),
 });
 export type RateLimits = z.infer<typeof RateLimits>;
@@ -216,12 +218,3 @@ export type UserInput =
   | { readonly type: "text"; readonly text: string }
   | { readonly type: "image"; readonly url: string }
   | { readonly type: "skill"; readonly name: string; readonly path: string };
-
-/** Nothing, if `json` is no JSON or does not fit. The parser's own error would quote the text, which may hold a token. */
-export function parseJson<Value>(json: string, schema: z.ZodType<Value>): Value | undefined {
-  try {
-    return schema.parse(JSON.parse(json));
-  } catch {
-    return undefined;
-  }
-}

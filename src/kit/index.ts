@@ -4,4 +4,5 @@ export { digestOf } from "./digest.ts";
 export { commandUnavailable, failureKindOfMessage } from "./failures.ts";
 export { readFileIfPresent, removeAll, unlessMissing } from "./files.ts";
 export { IdleSessions } from "./idle-sessions.ts";
-export { listOf } from "./wire.ts";
+export { Outlet } from "./outlet.ts";
+export { listOf, parseJson } from "./wire.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { failureKindOfMessage, listOf, readFileIfPresent, removeAll } from "../../src/driver.ts";
+import { failureKindOfMessage, listOf, parseJson, readFileIfPresent, removeAll } from "../../src/driver.ts";
 import { useRig } from "../workspace/support.ts";
 
 const rig = useRig();
@@ -25,4 +25,9 @@ test("a missing file is no error, and a large one is", async () => {
   await expect(readFileIfPresent(workspace, path, 4)).rejects.toMatchObject({ code: "too_large" });
   await removeAll(workspace, workspace.root, ["note", "absent"]);
   expect(await readFileIfPresent(workspace, path)).toBeUndefined();
+});
+
+test("JSON is read past a byte-order mark, and what does not fit is nothing", () => {
+  const texts = [Buffer.from("\uFEFF1"), '"1"', "{", undefined];
+  expect(texts.map((text) => parseJson(text, z.number()))).toEqual([1, undefined, undefined, undefined]);
 });

@@ -79,6 +79,7 @@ describe("what the driver reads is in the schema of the pinned CLI", () => {
     ["v2/ThreadStartResponse", wire.ThreadOpened],
     ["v2/ThreadResumeResponse", wire.ThreadOpened],
     ["v2/ThreadForkResponse", wire.ThreadOpened],
+    ["v2/ThreadUnsubscribeResponse", wire.Unsubscribed],
     ["v2/ThreadGoalSetResponse", wire.GoalSet],
     ["v2/ThreadBackgroundTerminalsListResponse", page(wire.Terminal)],
     ["v2/ConfigReadResponse", wire.ProjectModel],

@@ -197,3 +197,51 @@ test("a catalog that repeats its cursor is an error, not a loop", async () => {
   Object.assign(codex.replies, { "model/list": { data: [], nextCursor: "again" }, "config/read": { config: {} } });
   await expect((await rig.agent()).models()).rejects.toThrow("repeated a page");
 });
+
+test("a turn that Codex cancels by itself is no completion", async () => {
+  const { turn, native } = await running();
+  native.end("interrupted");
+  expect((await turn.result()).status).toBe("interrupted");
+});
+
+test("a refusal by the vendor's safeguards is a stop reason, with the vendor's words", async () => {
+  const { turn, native } = await running();
+  const error = { message: "Flagged.", codexErrorInfo: "cyberPolicy" };
+  native.notify("error", { willRetry: false, error });
+  native.notify("turn/completed", { turn: { id: "a", status: "failed", error } });
+  expect(await turn.result()).toMatchObject({ stopReason: "refusal", notices: [{ message: "Flagged." }] });
+});
+
+test("a thread that Codex has unloaded without a word is opened again at once", async () => {
+  const { codex, agent, thread, turn, native } = await running();
+  native.end();
+  await turn.result();
+  Object.assign(codex.replies, {
+    "thread/unsubscribe": { status: "notLoaded" },
+    "thread/resume": { thread: { id: "root" } },
+    "thread/inject_items": {},
+  });
+  await agent.update({ instructions: "New." });
+  const next = await thread.prompt("B");
+  (await codex.accept("b")).end();
+  expect((await next.result()).status).toBe("completed");
+});
+
+test("an answer is not lost when Codex starts a turn of its own while the question is open", async () => {
+  const { codex, turn, native } = await running();
+  native.notify("item/completed", {
+    item: { type: "agentMessage", id: "q", text: "", questions: [{ title: "Who?" }] },
+  });
+  native.end();
+  const { decisionId } = await firstEvent(turn, "user_input_request", pending);
+  const own = codex.turn("own");
+  own.start();
+  own.say("News");
+  own.end();
+  await firstEvent(turn, "text_delta");
+  await rig.drover.decide(decisionId, { answers: [{ questionId: "q1", text: "Ada" }] });
+  const last = await codex.accept("b");
+  last.end();
+  expect(last.params.input).toEqual([{ type: "text", text: "Who?\nAda" }]);
+  await turn.result();
+});

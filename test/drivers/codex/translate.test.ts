@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { failureOf } from "../../../drivers/codex/failures.ts";
 import { literal } from "../../../drivers/codex/input.ts";
 import { rule } from "../../../drivers/codex/modes.ts";
+import { quotaOf } from "../../../drivers/codex/quota.ts";
 import { execCall } from "../../../drivers/codex/tool-calls.ts";
 import { Translator } from "../../../drivers/codex/translate.ts";
 import { spentSince } from "../../../drivers/codex/usage.ts";
@@ -157,4 +158,14 @@ test.each([
 ])("accept-edits: a patch of %s (moved to %s) is ruled %s", (path, movedTo, ruling) => {
   const call = { toolCallId: "p", toolName: "apply_patch", input: { changes: [{ path, movedTo }] } };
   expect(rule(call, { permissionMode: "accept-edits", planMode: false, root: "/workspace" })).toBe(ruling);
+});
+
+test("a quota has its shortest window first, counts a spending cap, and is unavailable where there is neither", () => {
+  const window = (windowDurationMins) => ({ usedPercent: 1, windowDurationMins });
+  const rateLimits = { primary: window(10_080), secondary: window(300), spendControlReached: true };
+  expect(quotaOf({ rateLimits })).toMatchObject({
+    limitReached: true,
+    windows: [{ windowMinutes: 300 }, { windowMinutes: 10_080 }],
+  });
+  expect(() => quotaOf({ rateLimits: {} })).toThrow("no quota");
 });

@@ -22,3 +22,16 @@ test("reading a goal starts no process", async () => {
   expect(await thread.goal()).toMatchObject({ objective: "Finish.", status: "complete" });
   expect(taps).toHaveLength(1);
 });
+
+test("input past Codex's own limits is refused by name, and costs the thread nothing", async () => {
+  const stage = await begin();
+  const thread = await stage.newThread();
+  stage.always(stage.scripting.reachGoal);
+  await stage.watch((await thread.command("goal", "Finish.")).turn).ends("completed");
+  stage.always(undefined);
+  await stage.watch((await thread.command("goal", "x".repeat(4001))).turn).fails("invalid_request");
+  const half = "x".repeat(2 ** 19 + 1);
+  await stage.watch(await thread.prompt(half, { context: half })).fails("context_overflow");
+  expect((await thread.goal()).objective).toBe("Finish.");
+  await stage.converse(thread);
+});

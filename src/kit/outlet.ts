@@ -1,12 +1,12 @@
+import type { TurnChannel } from "../port/context.ts";
 import type {
   ApprovalCall,
   ApprovalOutcome,
   DecisionOptions,
-  DriverEvent,
   Questionnaire,
   QuestionOutcome,
-  TurnChannel,
-} from "agent-drover/driver";
+} from "../port/decisions.ts";
+import type { DriverEvent } from "../port/events.ts";
 
 /** A turn's way out, which stays the same object when the turn ends and its commands and sub-agents go on. */
 export class Outlet implements TurnChannel {
