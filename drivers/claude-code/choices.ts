@@ -12,7 +12,7 @@ const ServersSet = z.object({ errors: z.record(z.string(), z.string()).default({
 export class Choices {
   /** The CLI also changes it by itself, when a plan is approved. */
   mode = "default";
-  #model: string;
+  #model: string | undefined;
   #effort: string | undefined;
   #mount: string | undefined;
 
@@ -23,6 +23,11 @@ export class Choices {
   /** The model is always named, or a resumed session would keep the one that it last used. */
   get launchArgs(): string[] {
     return toArgs({ model: this.#model, "permission-mode": this.mode });
+  }
+
+  /** After a refusal, the CLI keeps the session on the model that it fell back to. */
+  forgetModel(): void {
+    this.#model = undefined;
   }
 
   /** Sends only what differs, so an ordinary turn costs no round trip. Returns what the caller should be told. */
@@ -65,7 +70,7 @@ function modeOf(thread: ThreadContext): string {
 /** The CLI would take an unknown level without a word, and keep the one before. */
 function effortOf({ effort }: ThreadContext): string | undefined {
   if (effort === undefined || EFFORTS.includes(effort)) return effort;
-  throw new Failure("unsupported", `Claude Code has no effort "${effort}". Choose one of: ${EFFORTS.join(", ")}.`);
+  throw new Failure("mode_unavailable", `Claude Code has no effort "${effort}". Choose one of: ${EFFORTS.join(", ")}.`);
 }
 
 function refusedMode(failure: Failure): never {

@@ -3,12 +3,12 @@ import {
   type CommandCall,
   type CommandProvider,
   type CommandResult,
-  Failure,
+  commandUnavailable,
   type ThreadContext,
 } from "agent-drover/driver";
 import { z } from "zod";
+import { readOffer } from "./offer.ts";
 import { openSession, peekSession } from "./open.ts";
-import { openProbe } from "./probe.ts";
 import type { Session } from "./session.ts";
 import type { Settings } from "./settings.ts";
 import type { SlashCommand } from "./wire.ts";
@@ -35,15 +35,13 @@ const McpStatus = z.object({
 
 export const commands: CommandProvider<Settings> = {
   async list(thread, signal): Promise<Command[]> {
-    const session = peekSession(thread);
-    if (session) return vocabulary(session.commands);
-    using probe = await openProbe(thread.agent, signal);
-    return vocabulary(probe.client.commands);
+    const { commands } = peekSession(thread) ?? (await readOffer(thread.agent, signal));
+    return vocabulary(commands);
   },
 
   async read(thread, { name }, signal): Promise<CommandResult> {
     const reader = READERS.get(name);
-    if (!reader) throw unavailable(name);
+    if (!reader) throw commandUnavailable(name);
     // Opening it anew could replace a process that a turn with an output schema is using.
     const session = peekSession(thread);
     if (session) return reader(session, thread);
@@ -54,7 +52,7 @@ export const commands: CommandProvider<Settings> = {
 
 /** Throws unless the process can run this as a turn. An unknown `/name` would reach the model as mere text. */
 export function checkCommand({ name }: CommandCall, session: Session): void {
-  if (vocabulary(session.commands).find((it) => it.name === name)?.kind !== "turn") throw unavailable(name);
+  if (vocabulary(session.commands).find((it) => it.name === name)?.kind !== "turn") throw commandUnavailable(name);
 }
 
 function vocabulary(native: readonly SlashCommand[]): Command[] {
@@ -92,8 +90,4 @@ async function readMcpServers({ control }: Session): Promise<CommandResult> {
   const servers = mcpServers.map((server) => ({ ...server, tools: server.tools.map(({ name }) => name) }));
   const lines = servers.map(({ name, status, tools }) => `${name} (${status}): ${tools.join(", ")}`);
   return { data: { servers }, text: lines.join("\n") || "No MCP server is connected." };
-}
-
-function unavailable(name: string): Failure {
-  return new Failure("command_unavailable", `Claude Code offers no command "${name}" here.`);
 }

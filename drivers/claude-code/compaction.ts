@@ -12,7 +12,7 @@ export const compaction: Compactor<Settings> = {
     using turn = new Turn(thread, input);
     await session.prepare(turn);
     signal.throwIfAborted();
-    await session.supervise(turn, signal, session.send(turn, commandMessage({ name: "compact" })));
+    await session.supervise(turn, signal, session.turns.send(turn, commandMessage({ name: "compact" })));
     const result = turn.result();
     // A command's result says success whatever became of it.
     if (turn.translator.compacted) return result;

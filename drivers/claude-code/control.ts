@@ -98,6 +98,7 @@ export class ControlChannel {
 
   async #serve(id: string, body: JsonObject): Promise<void> {
     const withdrawal = new AbortController();
+    this.#theirs.get(id)?.abort();
     this.#theirs.set(id, withdrawal);
     let reply: JsonObject;
     try {
@@ -107,7 +108,7 @@ export class ControlChannel {
     } catch (error) {
       reply = { subtype: "error", error: messageOf(error) };
     }
-    this.#theirs.delete(id);
+    if (this.#theirs.get(id) === withdrawal) this.#theirs.delete(id);
     if (!withdrawal.signal.aborted) this.send({ type: "control_response", response: { request_id: id, ...reply } });
   }
 }

@@ -16,7 +16,7 @@ export async function settleGoal(session: Session, input: PromptInput): Promise<
   if (command?.name === "goal") return command.args?.trim() ? setGoal(session, input, command.args.trim()) : command;
   if (!session.state.goalSet) return command;
   using unseen = new Turn(thread, { ...input, emit: () => {} });
-  await session.supervise(unseen, signal, session.send(unseen, commandMessage(CLEAR)));
+  await session.supervise(unseen, signal, session.turns.send(unseen, commandMessage(CLEAR)));
   signal.throwIfAborted();
   await session.save(thread, { goalSet: undefined });
   return command;

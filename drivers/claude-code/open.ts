@@ -3,6 +3,7 @@ import type { JsonObject, Lease, ProcessKey, ProcessScope, ProcessSpec, ThreadCo
 import { Choices } from "./choices.ts";
 import { dependency } from "./dependency.ts";
 import { brokerRoutes, sessionArgs, spawnOptions } from "./launch.ts";
+import { leaseCli } from "./lease.ts";
 import { readProject } from "./project.ts";
 import { Session } from "./session.ts";
 import type { Settings } from "./settings.ts";
@@ -16,18 +17,18 @@ export interface OpenOptions {
 
 /** Leases the thread's process, on the native session that the thread's state names. */
 export async function openSession(thread: ThreadContext<Settings>, options: OpenOptions): Promise<Lease<Session>> {
-  const { processes, instructions, projectConfig, workspace } = thread.agent;
+  const { instructions, projectConfig, workspace } = thread.agent;
   const spec: ProcessSpec<Session> = {
     key: keyOf(thread),
     fingerprint: [instructions, projectConfig, workspace.networkOpen, options.jsonSchema],
     start: (scope) => start(thread, scope, options.jsonSchema),
     stop: ({ control }) => control.end(),
   };
-  const lease = await processes.lease(spec, options.signal);
+  const lease = await leaseCli(thread.agent, spec, options.signal);
   if (lease.client.serves(State.parse(thread.state))) return lease;
   lease[Symbol.dispose]();
   await lease.scope.close();
-  return processes.lease(spec, options.signal);
+  return leaseCli(thread.agent, spec, options.signal);
 }
 
 /** The thread's session, if it is open. */

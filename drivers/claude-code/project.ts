@@ -1,11 +1,19 @@
-import { type AgentContext, Failure, hasCode, messageOf, readLimited, type Workspace } from "agent-drover/driver";
+import {
+  type AgentContext,
+  Failure,
+  listOf,
+  messageOf,
+  parseJson,
+  readFileIfPresent,
+  type Workspace,
+} from "agent-drover/driver";
 import { z } from "zod";
 
 const MAX_FILE_BYTES = 256 * 1024;
 
-const ProjectSettings = z.object({
-  permissions: z.object({ deny: z.array(z.string()).default([]), ask: z.array(z.string()).default([]) }),
-});
+/** One malformed entry must not cost the rules beside it. */
+const RuleList = listOf(z.string()).catch([]);
+const ProjectSettings = z.object({ permissions: z.object({ deny: RuleList, ask: RuleList }) });
 type Rules = z.infer<typeof ProjectSettings>["permissions"];
 
 /** What the repository may configure, and the CLI would not take from it under our flags. */
@@ -28,24 +36,16 @@ async function readAgentsFile(workspace: Workspace): Promise<string | undefined>
 /** Shutting out the repository's `allow` rules shuts out those that restrict as well, so we pass these on. */
 async function readRules(workspace: Workspace): Promise<Rules> {
   const files = [".claude/settings.json", ".claude/settings.local.json"];
-  const rules = await Promise.all(files.map(async (file) => parseRules(await read(workspace, file))));
+  const rules = await Promise.all(
+    files.map(async (file) => parseJson(await read(workspace, file), ProjectSettings)?.permissions),
+  );
   return { deny: rules.flatMap((it) => it?.deny ?? []), ask: rules.flatMap((it) => it?.ask ?? []) };
-}
-
-/** Like the CLI, it skips a file that is not valid. */
-function parseRules(json = ""): Rules | undefined {
-  try {
-    return ProjectSettings.parse(JSON.parse(json)).permissions;
-  } catch {
-    return undefined;
-  }
 }
 
 async function read(workspace: Workspace, file: string): Promise<string | undefined> {
   try {
-    return String(await readLimited(await workspace.files.read(`${workspace.root}/${file}`), MAX_FILE_BYTES));
+    return (await readFileIfPresent(workspace, `${workspace.root}/${file}`, MAX_FILE_BYTES))?.toString();
   } catch (error) {
-    if (hasCode(error, "not_found")) return undefined;
     const message = `The project's ${file} cannot be read. ${messageOf(error)} Mend it, or set projectConfig to "none".`;
     throw new Failure("runtime_error", message, { cause: error });
   }

@@ -19,7 +19,7 @@ export async function prompt(input: PromptInput<Settings>): Promise<TurnResult> 
   signal.throwIfAborted();
   const context = [input.context, outputSchema && outputInstructions(outputSchema)].filter(Boolean).join("\n\n");
   const work = command
-    ? session.send(turn, commandMessage(command, context))
+    ? session.turns.send(turn, commandMessage(command, context))
     : converse(session, turn, promptMessage({ ...input, context }), input);
   await session.supervise(turn, signal, work);
   return turn.result();
@@ -32,11 +32,11 @@ async function converse(
   message: JsonObject,
   { steering, signal }: { steering: Steering; signal: AbortSignal },
 ): Promise<void> {
-  let latest = session.send(turn, message, () =>
+  let latest = session.turns.send(turn, message, () =>
     steering.open(async (steer) => {
       if (signal.aborted || turn.fault) return;
       await new Promise<void>((settled) => {
-        latest = session.send(turn, steerMessage(steer.text), () => settled(steer.consumed()));
+        latest = session.turns.send(turn, steerMessage(steer.text), () => settled(steer.consumed()));
         latest.then(settled, () => settled());
       });
     }),

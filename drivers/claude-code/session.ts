@@ -1,8 +1,5 @@
-import { randomUUID } from "node:crypto";
 import {
   type AgentProcess,
-  type Deferred,
-  deferred,
   elicit,
   type Failure,
   type JsonObject,
@@ -12,6 +9,7 @@ import {
 } from "agent-drover/driver";
 import type { Choices } from "./choices.ts";
 import { ControlChannel } from "./control.ts";
+import { NativeTurns } from "./native-turns.ts";
 import { decidePermission, deny } from "./permissions.ts";
 import { Spending } from "./spending.ts";
 import { State } from "./state.ts";
@@ -27,35 +25,21 @@ export interface SessionOptions {
   readonly scope: ProcessScope;
 }
 
-/** A user message that was sent and has not begun. */
-interface Queued {
-  readonly turn: Turn;
-  readonly onStart?: () => void;
-  readonly done: Deferred<void>;
-}
-
-/** The native turn that is running, and the Drover turn that it is part of. */
-interface Running {
-  readonly turn: Turn;
-  readonly done: Deferred<void>;
-}
-
 /** One Claude Code process with its one native session. It reads all the time, and gives each frame to its own turn. */
 export class Session {
   readonly id: string;
   readonly control: ControlChannel;
+  readonly turns: NativeTurns;
   state: State;
   commands: readonly SlashCommand[] = [];
   readonly #scope: ProcessScope;
   readonly #choices: Choices;
   readonly #tasks: Tasks;
   readonly #spending: Spending;
-  readonly #queued = new Map<string, Queued>();
   /** As the latest turn had it. */
   #thread: ThreadContext;
   /** It may call the endpoint already: the CLI checks the name of a model that it does not know. */
   #preparing: Turn | undefined;
-  #running: Running | undefined;
   #startupFailure: Failure | undefined;
 
   constructor(process: AgentProcess, { id, thread, choices, scope }: SessionOptions) {
@@ -70,13 +54,14 @@ export class Session {
       onOutput: (frame) => this.#route(frame),
       onRequest: (request, signal) => this.#answer(request, signal),
     });
+    this.turns = new NativeTurns(this.control);
     this.#tasks = new Tasks(this.control, scope);
     this.#spending = new Spending(this.control);
-    void this.control.closed.then((failure) => {
-      for (const { done } of this.#queued.values()) done.reject(failure);
-      this.#running?.done.reject(failure);
-      this.#tasks.cancelAll();
+    // A CLI that is asked to end reports its turn as merely interrupted.
+    onAbort(scope.signal, () => {
+      if (this.turns.running) this.turns.running.fault ??= scope.signal.reason;
     });
+    void this.control.closed.then(() => this.#tasks.cancelAll());
   }
 
   async initialize(fields: JsonObject): Promise<Handshake> {
@@ -107,24 +92,12 @@ export class Session {
     }
   }
 
-  /**
-   * Sends a user message. `onStart` is called from the reader as the CLI takes it in. Resolves at the end of the native
-   * turn that did, or as soon as an interrupt has dropped the message.
-   */
-  send(turn: Turn, message: JsonObject, onStart?: () => void): Promise<void> {
-    const uuid = randomUUID();
-    const done = deferred();
-    this.control.send({ type: "user", uuid, parent_tool_use_id: null, ...message });
-    this.#queued.set(uuid, { turn, onStart, done });
-    return done.promise;
-  }
-
-  /** Waits for `work`, which an abort of `signal` interrupts. Then no command of the turn is left running. */
+  /** Waits for `work`, which an abort of `signal` interrupts. A turn that does not complete leaves no task running. */
   async supervise(turn: Turn, signal: AbortSignal, work: Promise<void>): Promise<void> {
-    using _listening = onAbort(signal, () => this.#interrupt());
+    using _listening = onAbort(signal, () => this.turns.interrupt(turn));
     await work;
-    await turn.decided();
-    if (signal.aborted || turn.fault) await this.#tasks.stopThoseOf(turn);
+    if (!turn.isCutShort) await turn.decided();
+    if (signal.aborted || turn.isCutShort) await this.#tasks.stopThoseOf(turn);
     await this.#remember(turn.thread, turn.translator.anchor);
   }
 
@@ -135,14 +108,10 @@ export class Session {
 
   /** The CLI would retry such a fault for minutes. */
   onBrokerFault(failure: Failure): void {
-    const turn = this.#running?.turn ?? this.#preparing;
+    const { running } = this.turns;
+    const turn = running ?? this.#preparing;
     if (turn) turn.fault = failure;
-    if (this.#running) this.#interrupt();
-  }
-
-  /** Without `cancel_queued`, a message that waits would still run. A process that has ended needs no interrupt. */
-  #interrupt(): void {
-    this.control.request("interrupt", { cancel_queued: true }).catch(() => {});
+    if (running) this.turns.interrupt(running);
   }
 
   async #remember(thread: ThreadContext, anchor: string | undefined): Promise<void> {
@@ -151,51 +120,35 @@ export class Session {
 
   #route(frame: OutputFrame): void {
     if (frame.type === "result" && !this.#spending.settle(frame)) return;
-    if (frame.type === "command_lifecycle") this.#onLifecycle(frame.command_uuid, frame.state);
+    if (frame.type === "command_lifecycle") this.turns.onLifecycle(frame.command_uuid, frame.state);
     if (frame.type === "system") this.#onSystem(frame);
+    const { running } = this.turns;
     const parent = "parent_tool_use_id" in frame && frame.parent_tool_use_id;
-    const turn = parent ? this.#tasks.turnOf(parent) : this.#running?.turn;
+    const turn = parent ? this.#tasks.turnOf(parent) : running;
     turn?.emit(...turn.translator.translate(frame));
-    if (frame.type === "user" && this.#running) void this.#spending.report(this.#running.turn);
+    if (frame.type === "user" && running) void this.#spending.report(running);
     if (frame.type !== "result") return;
-    if (this.#running) this.#running.done.resolve();
+    if (running) this.turns.onResult();
     else this.#startupFailure = startupFailure(frame);
-    this.#running = undefined;
-  }
-
-  #onLifecycle(uuid: string, state: string): void {
-    const message = this.#queued.get(uuid);
-    if (!message || state === "queued") return;
-    this.#queued.delete(uuid);
-    message.done.resolve(state === "started" ? this.#begin(uuid, message) : undefined);
-  }
-
-  /** A message has begun a native turn, or joined the one that runs. Returns that turn's end. */
-  #begin(uuid: string, { turn, onStart }: Queued): Promise<void> {
-    if (this.#running?.turn !== turn) {
-      // Where it joins a turn that the agent began, the rest of that is its answer.
-      this.#running?.done.resolve();
-      this.#running = { turn, done: deferred() };
-    }
-    turn.translator.anchor ??= uuid;
-    onStart?.();
-    return this.#running.done.promise;
   }
 
   #onSystem(frame: SystemFrame): void {
     switch (frame.subtype) {
       case "init":
-        if (this.#running) this.#onOwnTurn(this.#running.turn);
+        if (this.turns.running) this.#onOwnTurn(this.turns.running);
         else void this.#followAgentTurn();
         break;
       case "status":
         this.#choices.mode = frame.permissionMode ?? this.#choices.mode;
         break;
+      case "model_refusal_fallback":
+        this.#choices.forgetModel();
+        break;
       case "commands_changed":
         this.commands = frame.commands;
         break;
       default:
-        this.#tasks.observe(frame, this.#running?.turn);
+        this.#tasks.observe(frame, this.turns.running);
     }
   }
 
@@ -209,9 +162,8 @@ export class Session {
     using _hold = this.#scope.hold();
     const agentTurn = this.#thread.beginTurn();
     using turn = new Turn(this.#thread, agentTurn);
-    this.#running = { turn, done: deferred() };
     try {
-      await this.supervise(turn, agentTurn.signal, this.#running.done.promise);
+      await this.supervise(turn, agentTurn.signal, this.turns.begin(turn));
       agentTurn.end(turn.result());
     } catch (error) {
       agentTurn.fail(error);
@@ -220,11 +172,11 @@ export class Session {
 
   async #answer(request: Request, signal: AbortSignal): Promise<object> {
     if (request.subtype === "elicitation") {
-      if (!this.#running) return { action: "cancel" };
-      return elicit(this.#running.turn, { ...request, requestedSchema: request.requested_schema }, { signal });
+      if (!this.turns.running) return { action: "cancel" };
+      return elicit(this.turns.running, { ...request, requestedSchema: request.requested_schema }, { signal });
     }
     const subagent = this.#tasks.byId(request.agent_id);
-    const turn = subagent?.turn ?? this.#running?.turn;
+    const turn = subagent?.turn ?? this.turns.running;
     if (!turn) return deny("No turn is running.");
     const bypass = this.#thread.permissionMode === "bypassPermissions" && this.#choices.mode !== "plan";
     return decidePermission(request, { turn, signal, bypass, parentToolCallId: subagent?.toolCallId });

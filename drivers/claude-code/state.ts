@@ -7,7 +7,7 @@ export const State = z.object({
   /** The session that this thread's first turn will copy, up to `anchor`. */
   forkOf: z.uuid().optional(),
   /** The uuid of the last message of the thread's latest turn. */
-  anchor: z.uuid().optional(),
+  anchor: z.string().optional(),
   /** The latest goal, for `goal resume`. */
   objective: z.string().optional(),
   /** The CLI may still hold that goal, and would pursue it in any later turn. */

@@ -14,6 +14,8 @@ export interface Task {
   readonly id: string;
   readonly turn: Turn;
   readonly toolCallId: string;
+  /** The sub-agent that started it. */
+  readonly parentId?: string;
   readonly isCommand: boolean;
   /** Set once it runs in the background. */
   hold?: Disposable;
@@ -22,6 +24,8 @@ export interface Task {
 /** A process's running commands and sub-agents, each with the turn that started it. */
 export class Tasks {
   readonly #tasks = new Map<string, Task>();
+  /** Those that have just ended. The CLI has a sub-agent that was done go on, when a task of its own ends. */
+  readonly #waking = new Set<Task>();
   readonly #control: ControlChannel;
   readonly #scope: ProcessScope;
 
@@ -37,7 +41,8 @@ export class Tasks {
 
   /** The turn that made a call, if it still has a task running. */
   turnOf(toolCallId: string): Turn | undefined {
-    return [...this.#tasks.values()].find(({ turn }) => turn.translator.isOpen(toolCallId))?.turn;
+    const made = (task: Task): boolean => task.toolCallId === toolCallId || task.turn.translator.isOpen(toolCallId);
+    return [...this.#tasks.values()].find(made)?.turn;
   }
 
   observe(frame: SystemFrame, activeTurn: Turn | undefined): void {
@@ -48,8 +53,10 @@ export class Tasks {
 
   /** An interrupt spares background commands. This ends one turn's, and leaves, say, an earlier turn's server running. */
   async stopThoseOf(turn: Turn): Promise<void> {
-    const own = [...this.#tasks.values()].filter((task) => task.turn === turn);
-    await Promise.allSettled(own.map(({ id }) => this.#control.request("stop_task", { task_id: id })));
+    const own = (): Task[] => [...this.#tasks.values()].filter((task) => task.turn === turn);
+    // Claude Code 2.1.358 follows `stop_task` on a sub-agent with a turn of its own, and an interrupt with none.
+    if (own().some(({ isCommand }) => !isCommand)) await this.#control.request("interrupt").catch(() => {});
+    await Promise.allSettled(own().map(({ id }) => this.#control.request("stop_task", { task_id: id })));
   }
 
   /** The process has ended, and its tasks with it. */
@@ -60,10 +67,12 @@ export class Tasks {
   }
 
   #started(frame: SystemFrame<"task_started">, activeTurn: Turn | undefined): void {
-    const { task_id: id, tool_use_id: toolCallId } = frame;
-    const turn = toolCallId && (this.turnOf(toolCallId) ?? activeTurn);
-    if (!turn) return;
-    this.#tasks.set(id, { id, turn, toolCallId, isCommand: frame.task_type === "local_bash" });
+    const { task_id: id, tool_use_id: toolCallId = id, parent_task_id: parentId } = frame;
+    const waker = [...this.#waking].find((task) => task.parentId === id);
+    const turn = waker?.turn ?? this.turnOf(toolCallId) ?? activeTurn;
+    if (!turn || frame.ambient) return;
+    if (!this.#tasks.has(id))
+      this.#tasks.set(id, { id, turn, toolCallId, parentId, isCommand: frame.task_type === "local_bash" });
     if (frame.is_backgrounded) this.#backgrounded(id);
   }
 
@@ -79,7 +88,11 @@ export class Tasks {
     this.#tasks.delete(frame.task_id);
     if (!task?.hold) return;
     const { turn, toolCallId, hold } = task;
-    setTimeout(() => hold[Symbol.dispose](), WAKE_UP_MS).unref();
+    this.#waking.add(task);
+    setTimeout(() => {
+      this.#waking.delete(task);
+      hold[Symbol.dispose]();
+    }, WAKE_UP_MS).unref();
     const output = task.isCommand && frame.status !== "stopped" ? await this.#outputOf(task) : undefined;
     turn.emit(...turn.translator.endCall(toolCallId, taskOutcome(frame, output)));
   }

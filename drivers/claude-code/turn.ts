@@ -4,6 +4,7 @@ import {
   type DecisionOptions,
   type DriverEvent,
   Failure,
+  Outlet,
   type Questionnaire,
   type QuestionOutcome,
   type ThreadContext,
@@ -16,34 +17,39 @@ import { Translator } from "./translate/translator.ts";
 export class Turn implements TurnChannel {
   readonly thread: ThreadContext;
   readonly translator: Translator;
-  /** What the broker saw go wrong with one of its model calls. That says more than the CLI's own account. */
+  /** What the broker saw go wrong with a model call, or why its process was closed. That says more than the CLI's own account. */
   fault: Failure | undefined;
-  readonly #id: string;
+  readonly #outlet: Outlet;
   readonly #cards = new Set<Promise<unknown>>();
-  #live: TurnChannel | undefined;
 
   constructor(thread: ThreadContext, channel: TurnChannel & { readonly turnId: string }) {
     this.thread = thread;
     this.translator = new Translator({ root: thread.agent.workspace.root, mount: thread.tools?.name });
-    this.#id = channel.turnId;
-    this.#live = channel;
+    const { turnId } = channel;
+    this.#outlet = new Outlet(channel, () => thread.late(turnId));
   }
 
   emit(...events: readonly DriverEvent[]): void {
-    for (const event of events) this.#channel.emit(event);
+    for (const event of events) this.#outlet.emit(event);
   }
 
   approve(call: ApprovalCall, options?: DecisionOptions): Promise<ApprovalOutcome> {
-    return this.#track(this.#channel.approve(call, options));
+    return this.#track(this.#outlet.approve(call, options));
   }
 
   ask(card: Questionnaire, options?: DecisionOptions): Promise<QuestionOutcome> {
-    return this.#track(this.#channel.ask(card, options));
+    return this.#track(this.#outlet.ask(card, options));
   }
 
   /** A background sub-agent's card may be open when the reply is done, and the turn's end would cancel it. */
   async decided(): Promise<void> {
     while (this.#cards.size > 0) await Promise.all(this.#cards);
+  }
+
+  /** It failed or was stopped, so its open calls will be reported as cancelled. */
+  get isCutShort(): boolean {
+    const { ending } = this.translator;
+    return this.fault !== undefined || ending instanceof Failure || ending?.stopReason === "interrupted";
   }
 
   /** How it went. With no native turn at all, it was stopped while its prompt still waited. */
@@ -56,15 +62,11 @@ export class Turn implements TurnChannel {
 
   /** Whatever it emits from now on is late output. */
   [Symbol.dispose](): void {
-    this.#live = undefined;
+    this.#outlet.end();
   }
 
   #track<Outcome>(card: Promise<Outcome>): Promise<Outcome> {
     this.#cards.add(card);
     return card.finally(() => this.#cards.delete(card));
-  }
-
-  get #channel(): TurnChannel {
-    return this.#live ?? this.thread.late(this.#id);
   }
 }

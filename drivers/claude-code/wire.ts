@@ -1,12 +1,7 @@
 /** The fields that we read of Claude Code's stream-json. Frames of other kinds fail to parse and are skipped. */
 
-import { JsonObject } from "agent-drover/driver";
+import { JsonObject, listOf } from "agent-drover/driver";
 import { z } from "zod";
-
-/** A list without the entries that we don't know. */
-function known<Entry extends z.ZodType>(entry: Entry): z.ZodType<z.infer<Entry>[]> {
-  return z.array(entry.optional().catch(undefined)).transform((entries) => entries.filter((it) => it !== undefined));
-}
 
 const count = z.number().nullish();
 
@@ -19,7 +14,7 @@ const ToolResult = z.object({
   type: z.literal("tool_result"),
   tool_use_id: z.string(),
   is_error: z.boolean().optional(),
-  content: z.union([z.string(), known(TextBlock).transform(joinTexts)]).default(""),
+  content: z.union([z.string(), listOf(TextBlock).transform(joinTexts)]).default(""),
 });
 export type ToolResult = z.infer<typeof ToolResult>;
 
@@ -82,7 +77,7 @@ const AssistantFrame = z.object({
   message: z.object({
     id: z.string(),
     model: z.string().optional(),
-    content: known(
+    content: listOf(
       z.discriminatedUnion("type", [
         TextBlock,
         ToolUse,
@@ -95,9 +90,9 @@ export type AssistantFrame = z.infer<typeof AssistantFrame>;
 
 const UserFrame = z.object({
   type: z.literal("user"),
-  uuid: z.string(),
+  uuid: z.string().optional(),
   parent_tool_use_id: z.string().nullish(),
-  message: z.object({ content: known(ToolResult).catch([]) }),
+  message: z.object({ content: listOf(ToolResult).catch([]) }),
   tool_use_result: z.unknown().optional(),
   tool_result_meta: z
     .array(
@@ -121,6 +116,7 @@ const ResultFrame = z.object({
   errors: z.array(z.string()).optional(),
   stop_reason: z.string().nullish(),
   terminal_reason: z.string().optional(),
+  startup_failure_reason: z.string().optional(),
   api_error_status: z.number().nullish(),
   structured_output: z.unknown().optional(),
   model_usage_since_last_result: UsageByModel.optional().catch(undefined),
@@ -144,18 +140,23 @@ function system<const Subtype extends string, Shape extends z.ZodRawShape>(
   return z.object({ type: z.literal("system"), subtype: z.literal(subtype), ...shape });
 }
 
+const fallback = { original_model: z.string(), fallback_model: z.string() };
+
 const SystemFrame = z.discriminatedUnion("subtype", [
   system("init", {}),
   system("status", { status: z.string().nullish(), permissionMode: z.string().optional() }),
   system("api_retry", { attempt: z.number(), max_retries: z.number(), error: z.string() }),
   system("compact_boundary", { compact_metadata: z.object({ trigger: z.string(), post_tokens: count }) }),
   system("informational", { content: z.string(), level: z.string() }),
-  system("model_refusal_fallback", { original_model: z.string(), fallback_model: z.string() }),
-  system("commands_changed", { commands: known(SlashCommand) }),
+  system("model_fallback", fallback),
+  system("model_refusal_fallback", fallback),
+  system("commands_changed", { commands: listOf(SlashCommand) }),
   system("task_started", {
     task_id: z.string(),
     tool_use_id: z.string().optional(),
+    parent_task_id: z.string().optional(),
     task_type: z.string().optional(),
+    ambient: z.boolean().optional(),
     is_backgrounded: z.boolean().optional(),
   }),
   system("task_updated", { task_id: z.string(), patch: z.object({ is_backgrounded: z.boolean().optional() }) }),
@@ -212,8 +213,8 @@ export type OutputFrame = Exclude<Frame, { type: `control_${string}` }>;
 
 export const Handshake = z.object({
   claude_code_version: z.string().optional(),
-  commands: known(SlashCommand).default([]),
-  models: known(
+  commands: listOf(SlashCommand).default([]),
+  models: listOf(
     z.object({
       value: z.string(),
       displayName: z.string(),

@@ -37,7 +37,7 @@ export async function askVendor(agent: AgentContext, signal: AbortSignal): Promi
   await forgetUsage(agent);
   using cli = await openCli(agent, signal);
   const { account } = Identity.parse(await cli.client.request("initialize"));
-  const usage = Usage.parse(await cli.client.request("get_usage"));
+  const usage = Usage.parse(await cli.client.request("get_usage", { skip_behaviors: true }));
   if (!(await readTokens(agent))) throw new Failure("auth_required", "Anthropic has ended this sign-in.");
   return { ...usage, email: account.email };
 }

@@ -1,12 +1,10 @@
-import { type AgentContext, hasCode, JsonObject, readLimited } from "agent-drover/driver";
+import { type AgentContext, JsonObject, parseJson, readFileIfPresent } from "agent-drover/driver";
 import { z } from "zod";
-
-const MAX_FILE_BYTES = 1024 * 1024;
+import { CONFIG_FILE } from "../lease.ts";
 
 const TOKENS_FILE = ".claude/.credentials.json";
-/** It has the account's e-mail address. */
-const CONFIG_FILE = ".claude.json";
 
+/** The second has the account's e-mail address. */
 export const LOGIN_FILES = [TOKENS_FILE, CONFIG_FILE];
 
 /** The CLI blanks the tokens when the vendor refuses to renew them. */
@@ -33,12 +31,5 @@ async function amend(agent: AgentContext, file: string, fields: JsonObject): Pro
 }
 
 async function read({ workspace, home }: AgentContext, file: string): Promise<JsonObject> {
-  try {
-    const bytes = await readLimited(await workspace.files.read(`${home}/${file}`), MAX_FILE_BYTES);
-    return JsonObject.parse(JSON.parse(String(bytes)));
-  } catch (error) {
-    // A syntax error's message would quote the file, tokens and all.
-    if (hasCode(error, "not_found") || error instanceof SyntaxError) return {};
-    throw error;
-  }
+  return parseJson(await readFileIfPresent(workspace, `${home}/${file}`), JsonObject) ?? {};
 }

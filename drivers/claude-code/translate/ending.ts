@@ -18,6 +18,7 @@ const FAILURE_KINDS = new Map<string, FailureKind>([
   ["oauth_org_not_allowed", "auth_required"],
   ["account_on_hold", "auth_required"],
   ["verification_required", "auth_required"],
+  ["five_hour_line_reached", "rate_limited"],
   ["billing_error", "rate_limited"],
   ["rate_limit", "rate_limited"],
 ]);
@@ -39,7 +40,10 @@ export function endingOf(result: ResultFrame, apiError = ""): TurnResult | Failu
 /** A result that comes in place of the handshake says why the CLI is about to exit. */
 export function startupFailure(result: ResultFrame): Failure {
   const text = errorText(result);
-  return new Failure(/^No (conversation|message) found/.test(text) ? "history_lost" : "runtime_error", text);
+  // A fork's missing anchor has no reason of its own.
+  const isLost =
+    result.startup_failure_reason === "resume_target_not_found" || /^No (conversation|message) found/.test(text);
+  return new Failure(isLost ? "history_lost" : "runtime_error", text);
 }
 
 function errorText({ errors, result, subtype }: ResultFrame): string {

@@ -32,6 +32,8 @@ export class Translator {
   readonly #words = new Words();
   readonly #open = new Map<string, ToolCall>();
   readonly #background = new Set<string>();
+  /** The main agent's calls, by the uuid of the frame that made them. */
+  readonly #callsOf = new Map<string, string[]>();
   #apiError: string | undefined;
   #commandOutput: string | undefined;
 
@@ -100,8 +102,20 @@ export class Translator {
       return [{ type: "command_output", command: frame.local_command_run.command, delta: this.#commandOutput }];
     }
     this.anchor = frame.uuid;
-    const calls = content.flatMap((block) => (block.type === "tool_use" ? this.startCall(block) : []));
-    return [...this.#words.whole(frame), ...calls];
+    const calls = content.filter((block) => block.type === "tool_use");
+    this.#callsOf.set(
+      frame.uuid,
+      calls.map(({ id }) => id),
+    );
+    return [...this.#dropCalls(frame), ...this.#words.whole(frame), ...calls.flatMap((call) => this.startCall(call))];
+  }
+
+  /** The calls of a superseded message get no result. */
+  #dropCalls({ supersedes = [] }: AssistantFrame): DriverEvent[] {
+    const dropped = supersedes
+      .flatMap((uuid) => this.#callsOf.get(uuid) ?? [])
+      .filter((id) => !this.#background.has(id));
+    return dropped.flatMap((id) => this.endCall(id, { status: "cancelled" }));
   }
 
   #subagent({ message }: AssistantFrame, parentToolCallId: string): DriverEvent[] {
@@ -114,7 +128,7 @@ export class Translator {
   }
 
   #user(frame: UserFrame): DriverEvent[] {
-    if (!frame.parent_tool_use_id) this.anchor = frame.uuid;
+    if (!frame.parent_tool_use_id) this.anchor = frame.uuid ?? this.anchor;
     return frame.message.content.flatMap((block) => {
       const call = this.#open.get(block.tool_use_id);
       if (!call || this.#background.has(block.tool_use_id)) return [];

@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { gate } from "../../../src/testing/conformance/play.ts";
 import { firstEvent } from "../../support/drover.ts";
+import { wiretap } from "../../support/wiretap.ts";
 import { background, exec, startClaude, waitFor } from "./support.ts";
 
 const backgroundAgent = (prompt) => ({ name: "Agent", input: { prompt, description: "A task" } });
@@ -78,3 +79,61 @@ test("background work that a restart of the process ends is reported as cancelle
   const late = await firstEvent(claude.thread.events(), "tool_call_late_result");
   expect(late).toMatchObject({ turnId: first.turn.id, status: "cancelled" });
 });
+
+test.each(["interrupted", "failed"])("a turn that is %s ends its sub-agents, and wakes nothing", async (status) => {
+  const claude = await startClaude();
+  const [child, reply] = [gate(), gate()];
+  const refuse = () => child.reached.then(() => ({ error: { status: 400 } }));
+  const last = status === "failed" ? refuse : reply.step;
+  const run = await claude.start(claude.play(backgroundAgent(claude.play(child.step).prompt), last));
+  const { signal } = await child.reached;
+  if (status === "interrupted") await run.turn.interrupt();
+  await run.ends(status);
+  await expect.poll(() => signal.aborted).toBe(true);
+  await claude.turn();
+  expect((await claude.thread.listTurns()).items.map(({ kind }) => kind)).toEqual(["prompt", "prompt"]);
+});
+
+test("a sub-agent that goes on when its own command ends can still ask, under its turn", async () => {
+  const intercept = (request) =>
+    request.headers["x-claude-code-agent-id"] && isWakeUp(request) ? { toolCalls: [exec("touch woken")] } : undefined;
+  const claude = await startClaude({ intercept });
+  const first = await claude.turn([backgroundAgent(claude.play(background(waitFor("go"))).prompt)]);
+  await firstEvent(claude.thread.events(), "agent_end", ({ turnId }) => turnId !== first.turn.id);
+  await claude.put("go");
+  const card = await firstEvent(
+    claude.thread.events(),
+    "tool_approval_request",
+    ({ input, status }) => input.command === "touch woken" && status === "approved",
+  );
+  expect(card.turnId).toBe(first.turn.id);
+});
+
+test.each(["prompt", "agent"])(
+  "where a prompt waits behind the agent's turn, an interrupt of the %s's spares the other",
+  async (kind) => {
+    const wakeUp = gate();
+    let withheld: string[] | undefined;
+    const taps = wiretap((line) => (withheld?.push(line) ? [] : [`${line}\n`]));
+    const claude = await startClaude({
+      intercept: (request) => (isWakeUp(request) && !request.prompt.includes("cue") ? wakeUp.step(request) : undefined),
+    });
+    await claude.turn([background(waitFor("go"))]);
+
+    // The prompt is sent before the driver has read that the agent is at work.
+    withheld = [];
+    await claude.put("go");
+    await wakeUp.reached;
+    const prompt = await claude.start(claude.play("Mine."));
+    await vi.waitUntil(() => taps[0].sent.filter(({ type }) => type === "user").length === 2, 30_000);
+    for (const line of withheld) taps[0].inject(JSON.parse(line));
+    withheld = undefined;
+    const { turnId } = await firstEvent(claude.thread.events(), "agent_start", (event) => event.kind === "agent");
+    const turns = { prompt: prompt.turn, agent: await claude.drover.getTurn(turnId) };
+
+    expect((await turns[kind].interrupt()).status).toBe("interrupted");
+    wakeUp.open();
+    const [other, text] = kind === "agent" ? [turns.prompt, "Mine."] : [turns.agent, "Working on it. Finished."];
+    expect(await other.result()).toMatchObject({ status: "completed", text });
+  },
+);

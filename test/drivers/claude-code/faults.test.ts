@@ -72,3 +72,15 @@ test("a goal that a crash cut off is taken up neither by the next turn nor by a 
     expect(script).toHaveBeenCalledOnce();
   }
 });
+
+test("a model that the CLI fell back to after a refusal does not stay for the next turn", async () => {
+  const { stage, thread, tap } = await tapped();
+  const model = gate();
+  const run = await stage.start(thread, stage.play(model.step));
+  await run.first("text_delta");
+  tap.inject({ type: "system", subtype: "model_refusal_fallback", original_model: "a", fallback_model: "b" });
+  model.open();
+  await run.ends("completed");
+  await stage.converse(thread);
+  expect(tap.sent.map(({ request }) => request)).toContainEqual({ subtype: "set_model", model: "default" });
+});

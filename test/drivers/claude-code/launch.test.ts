@@ -54,7 +54,10 @@ test("an overloaded model gives way to the fallback", async () => {
   const intercept = ({ model }) =>
     model.includes("haiku") ? undefined : { error: { status: 529, headers: { "retry-after-ms": "1" } } };
   const claude = await startClaude({ fallbackModel: "haiku", maxRetries: 5, intercept });
-  expect((await claude.turn(["From the fallback."])).result.text).toBe("From the fallback.");
+  expect((await claude.turn(["From the fallback."])).result).toMatchObject({
+    text: "From the fallback.",
+    notices: [{ code: "model_rerouted", args: { model: expect.stringContaining("haiku") } }],
+  });
 });
 
 test("an AGENTS.md past the limit fails the turn by name", async () => {

@@ -47,7 +47,7 @@ test("the agent's and the repository's deny rules hold even where nothing is ask
     projectConfig: "all",
     permissionMode: "bypassPermissions",
     deny: ["Bash(touch *)"],
-    files: { ".claude/settings.json": { permissions: { deny: ["Bash(mkdir *)"] } } },
+    files: { ".claude/settings.json": `\uFEFF${JSON.stringify({ permissions: { deny: ["Bash(mkdir *)", null] } })}` },
   });
   const run = await claude.turn([exec("touch a"), exec("mkdir b"), exec("echo c > c")]);
   expect(run.calls().map(({ status }) => status)).toEqual(["rejected", "rejected", "completed"]);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { scripting } from "../../../drivers/claude-code/scripting.ts";
 import { gate } from "../../../src/testing/conformance/play.ts";
 import { Run } from "../../../src/testing/conformance/run.ts";
+import { wiretap } from "../../support/wiretap.ts";
 import { exec, startClaude } from "./support.ts";
 
 test("the exit code 1 that the CLI explains away is still reported", async () => {
@@ -15,7 +15,7 @@ test("a model that the endpoint refuses, and an unknown effort, fail their own t
     ({ missing: { error: { status: 404 } }, forbidden: { error: { status: 403 } } })[model];
   const claude = await startClaude({ intercept });
   const first = await claude.turn();
-  await (await claude.start(claude.play(), { effort: "extreme" })).fails("unsupported");
+  await (await claude.start(claude.play(), { effort: "extreme" })).fails("mode_unavailable");
   await (await claude.start(claude.play(), { model: "forbidden" })).fails("auth_required");
   const { error } = await (await claude.start(claude.play(), { model: "missing" })).fails("runtime_error");
   expect(error.message).toContain("missing");
@@ -72,12 +72,16 @@ test("a fork can start at an interrupted turn, at a compaction and behind one, t
   expect(known).toEqual([["PARTIAL"], ["SUMMARY"]]);
 });
 
-test("compaction and status fail on a lost session", async () => {
+test("a damaged config file costs neither a thread its session nor the agent its catalog", async () => {
   const claude = await startClaude();
-  await (await claude.start(claude.play(exec("kill -9 $CLAUDE_PID")))).fails("process_exited");
-  await claude.turn([exec(scripting.forgetCommand)], { on: await claude.agent.createThread() });
-  await expect(claude.thread.compact()).rejects.toMatchObject({ code: "history_lost" });
-  await expect(claude.thread.command("status")).rejects.toMatchObject({ code: "history_lost" });
+  const damage = async () =>
+    (await claude.start(claude.play(exec('echo "{" > ~/.claude.json; kill -9 $CLAUDE_PID')))).fails("process_exited");
+  await claude.turn(["FIRST"]);
+  await damage();
+  const { play, result } = await claude.turn();
+  expect([play.last.text.includes("FIRST"), result.notices]).toEqual([true, []]);
+  await damage();
+  expect((await claude.agent.models()).models).not.toEqual([]);
 });
 
 test("a goal keeps its one turn going until it is met", async () => {
@@ -105,4 +109,20 @@ test("the catalog names the model and the effort that a turn gets by default", a
   const { models, effort } = await claude.agent.models();
   const { last } = (await claude.turn()).play;
   expect([models.find((model) => model.default).resolvedId, effort]).toEqual([last.model, last.effort]);
+});
+
+test("the catalog and the commands are asked for once, unless the repository has a say in them", async () => {
+  const [taps, claude] = [wiretap(), await startClaude()];
+  const addSkill = (name) => claude.put(`.claude/skills/${name}/SKILL.md`, `---\ndescription: A skill\n---\nGo.`);
+  const names = async () => (await claude.thread.controls()).commands.map(({ name }) => name);
+  await addSkill("first");
+  const catalog = await claude.agent.models();
+  expect(await names()).not.toContain("first");
+  expect([await claude.agent.models(), taps.length]).toEqual([catalog, 1]);
+  await taps[0].scope.gone;
+
+  await claude.agent.update({ projectConfig: "all" });
+  expect(await names()).toContain("first");
+  await addSkill("second");
+  expect(await names()).toContain("second");
 });

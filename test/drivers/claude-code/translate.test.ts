@@ -50,6 +50,12 @@ describe("text", () => {
     expect(transcriptOf(events).flatMap(({ content }) => content)).toEqual([{ type: "text", text: "Yes" }]);
   });
 
+  test("the calls of a superseded message are cancelled", () => {
+    const call = whole("a", { type: "tool_use", id: "t", name: "Bash", input: { command: "ls" } });
+    const events = translate(call, said("b", "Yes", { supersedes: ["a"] }));
+    expect(events).toContainEqual({ type: "tool_call_end", toolCallId: "t", toolName: "exec", status: "cancelled" });
+  });
+
   test("the CLI's own words are no reply", () => {
     const synthetic = (text, fields) => ({
       ...said("a", text, fields),
