@@ -1,5 +1,5 @@
 import type { TurnChannel } from "../port/context.ts";
-import type { Questionnaire, QuestionOutcome } from "../port/decisions.ts";
+import type { DecisionOptions, Questionnaire, QuestionOutcome } from "../port/decisions.ts";
 import { SECRET_MASK } from "../questions/answers.ts";
 import { answerLabels, buildQuestions } from "../questions/build.ts";
 import type { Countdown } from "./countdown.ts";
@@ -34,9 +34,9 @@ export class ToolDialog implements Disposable {
     return { status: "submitted", answers };
   }
 
-  async askCard(card: Questionnaire): Promise<QuestionOutcome> {
+  async askCard(card: Questionnaire, options?: Pick<DecisionOptions, "signal">): Promise<QuestionOutcome> {
     const { ask, toolCallId } = this.#audience;
-    const { signal } = this.#ended;
+    const signal = options?.signal ? AbortSignal.any([this.#ended.signal, options.signal]) : this.#ended.signal;
     if (!ask || signal.aborted) return { status: "cancelled", reason: "Nobody can be asked." };
     using _paused = this.#countdown.pause();
     const outcome = await ask({ ...card, toolCallId }, { signal });

@@ -69,7 +69,7 @@ async function run(tool: Tool, input: unknown, options: RunToolOptions): Promise
     identity,
     signal,
     ask: (card) => dialog.ask(card),
-    askCard: (card) => dialog.askCard(card),
+    askCard: (card, decision) => dialog.askCard(card, decision),
     progress: (text) => dialog.progress(limitText(dialog.mask(text), outputLimit)),
   };
   const next = async (index: number): Promise<unknown> => {

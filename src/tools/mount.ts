@@ -8,6 +8,7 @@ import { type ActiveTurn, callTool } from "./call.ts";
 import { Endpoint } from "./endpoint.ts";
 import { newToolCallId } from "./execute.ts";
 import { LONGEST_TIMEOUT_MS } from "./mcp/extensions.ts";
+import type { ToolService } from "./mcp/server.ts";
 import { byModelName, type Offer, shortDigest } from "./offer.ts";
 import type { RemoteServer } from "./remote/remote-server.ts";
 import { DEFAULT_TOOL_TIMEOUT_MS, type Tool } from "./tool.ts";
@@ -48,8 +49,10 @@ export class Mount implements ToolMount, Disposable {
       await this.check();
       return this.#visible();
     },
-    call: ({ toolName, input, signal }): Promise<ToolReply> =>
-      this.call({ toolCallId: newToolCallId(), toolName, input }, { signal }),
+    call: async ({ toolName, input, signal }): ReturnType<ToolService["call"]> => {
+      const isUnknown = !this.#offers().has(toolName);
+      return { ...(await this.call({ toolCallId: newToolCallId(), toolName, input }, { signal })), isUnknown };
+    },
   });
   #disposed = false;
 

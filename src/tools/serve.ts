@@ -41,7 +41,7 @@ async function answer(
   outputLimit?: OutputLimit,
 ): ReturnType<ToolService["call"]> {
   const { toolName, input, meta, signal, ask, progress } = request;
-  if (!tool) return { isError: true, text: `There is no tool named ${toolName}.` };
+  if (!tool) return { isError: true, isUnknown: true, text: `There is no tool named ${toolName}.` };
   const identity = ToolIdentity.safeParse(meta?.[IDENTITY_KEY]).data;
   if (!identity) return { isError: true, text: `The call has no turn's identity in _meta["${IDENTITY_KEY}"].` };
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { compileJsonSchema } from "../policy/json-schema.ts";
 import { type Checked, fromZod, isZod, jsonSchemaOf } from "../policy/schema.ts";
-import type { Answer, Questionnaire, QuestionOutcome } from "../port/decisions.ts";
+import type { Answer, DecisionOptions, Questionnaire, QuestionOutcome } from "../port/decisions.ts";
 import { DroverError, messageOf } from "../port/errors.ts";
 import type { JsonObject } from "../port/json.ts";
 import type { ToolPermission } from "../port/tool-mount.ts";
@@ -35,8 +35,8 @@ export interface ToolContext {
   readonly signal: AbortSignal;
   /** Shows a card of questions, and waits for a person. */
   ask(card: { readonly message?: string; readonly questions: readonly QuestionDraft[] }): Promise<ToolAnswers>;
-  /** The same for a card that is already built, such as one with a `url`. */
-  askCard(card: Omit<Questionnaire, "toolCallId">): Promise<QuestionOutcome>;
+  /** The same for a card that is already built, such as one with a `url`. A `signal` withdraws it. */
+  askCard(card: Omit<Questionnaire, "toolCallId">, options?: Pick<DecisionOptions, "signal">): Promise<QuestionOutcome>;
   /** Shows people the next piece of the call's output. The model does not see it. */
   progress(text: string): void;
 }

@@ -38,7 +38,10 @@ test("a read tool runs unasked, and appears once in the stream", async () => {
     { type: "tool_call_start", ...named, input: { text: "é雪🚀" } },
     { type: "tool_call_end", ...named, status: "completed", result: { content: "é雪🚀" } },
   ]);
-  expect(await call("whoami")).toEqual({ text: "There is no tool named whoami.", isError: true });
+  await expect(call("whoami")).rejects.toMatchObject({
+    code: -32602,
+    message: expect.stringContaining("no tool named whoami"),
+  });
 });
 
 test("the identity comes from the turn, whatever the request claims", async () => {

@@ -2,7 +2,11 @@ import { randomUUID } from "node:crypto";
 import { json } from "node:stream/consumers";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
-import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import {
+  CallToolRequestSchema,
+  ListToolsRequestSchema,
+  UrlElicitationRequiredError,
+} from "@modelcontextprotocol/sdk/types.js";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { onAbort } from "../../src/port/abort.ts";
@@ -34,6 +38,7 @@ async function thirdParty(handlers) {
       const listed = {
         name: names[page],
         inputSchema: { type: "object", properties: { n: { type: "number" } } },
+        execution: { taskSupport: names[page] === "getAsTask" ? "required" : "optional" },
         annotations: { readOnlyHint: names[page].startsWith("get") },
       };
       return { tools: [listed], nextCursor: page + 1 < names.length ? `${page + 1}` : undefined };
@@ -54,7 +59,7 @@ async function threadWith(server, settings = {}, gateway = gatewayOf()) {
 
 describe("a third party's server", () => {
   test("is listed page by page, under names that models take, and only once", async () => {
-    const server = await thirdParty({ get: said, "a.b": said, a_b: said, ["x".repeat(70)]: said });
+    const server = await thirdParty({ get: said, getAsTask: said, "a.b": said, a_b: said, ["x".repeat(70)]: said });
     const gateway = gatewayOf();
     const names = await (await threadWith(server, {}, gateway)).names();
     expect(names).toEqual([
@@ -113,6 +118,38 @@ describe("a third party's server", () => {
     expect(card.request).toMatchObject({ purpose: "form", toolCallId: turn.events[0].toolCallId });
     card.settle({ status: "submitted", answers: [{ questionId: "q1", value: 36 }] });
     expect(JSON.parse((await reply).text)).toEqual({ action: "accept", content: { age: 36 } });
+  });
+
+  test("can withdraw its form", async () => {
+    const withdrawal = new AbortController();
+    const form = { message: "Sure?", requestedSchema: { type: "object", properties: {} } };
+    const server = await thirdParty({
+      get: ({ server, requestId }) =>
+        server
+          .elicitInput(form, { relatedRequestId: requestId, signal: withdrawal.signal })
+          .catch(() => new Promise(() => {})),
+    });
+    const { call, turn } = await threadWith(server);
+    call("crm_get").catch(() => {});
+    const card = await nextCard(turn);
+    withdrawal.abort();
+    expect(await card.outcome).toEqual({ status: "cancelled" });
+    expect(turn.events.map(({ type }) => type)).toEqual(["tool_call_start"]);
+  });
+
+  test.for([
+    ["q1.o1", "signed in"],
+    ["q1.o2", "URL elicitation required"],
+  ])("that wants a visit to a page first is called again if someone went: %s", async ([optionId, text]) => {
+    const page = { mode: "url", elicitationId: "e1", message: "Sign in.", url: "https://crm.invalid/login" };
+    let calls = 0;
+    const get = () => (calls++ ? said("signed in") : Promise.reject(new UrlElicitationRequiredError([page])));
+    const { call, turn } = await threadWith(await thirdParty({ get }));
+    const reply = call("crm_get");
+    const card = await nextCard(turn);
+    expect(card.request).toMatchObject({ purpose: "url", url: page.url });
+    card.settle({ status: "submitted", answers: [{ questionId: "q1", optionIds: [optionId] }] });
+    expect((await reply).text).toContain(text);
   });
 
   test("that refuses is reported without its headers, until it is back", async () => {

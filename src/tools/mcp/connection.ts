@@ -5,10 +5,14 @@ import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
   type CallToolResult,
   CallToolResultSchema,
+  CancelledNotificationSchema,
   ElicitRequestSchema,
+  ElicitRequestURLParamsSchema,
   type ElicitResult,
   type Tool as ListedTool,
   ListToolsResultSchema,
+  type RequestId,
+  UrlElicitationRequiredError,
 } from "@modelcontextprotocol/sdk/types.js";
 import { Agent, fetch, type RequestInit } from "undici";
 import { abortable, onAbort } from "../../port/abort.ts";
@@ -17,7 +21,7 @@ import { deferred } from "../../port/deferred.ts";
 import { messageOf } from "../../port/errors.ts";
 import type { JsonObject } from "../../port/json.ts";
 import { publicMessage } from "../../port/public-message.ts";
-import { elicit } from "../../questions/elicit.ts";
+import { type Elicitation, type ElicitationResult, elicit } from "../../questions/elicit.ts";
 import type { McpServer } from "../settings.ts";
 import type { ToolContext } from "../tool.ts";
 import { AskRequest, IDENTITY_KEY, IMPLEMENTATION, LONGEST_TIMEOUT_MS } from "./extensions.ts";
@@ -27,6 +31,7 @@ export type CallContext = ToolContext & Pick<TurnChannel, "emit">;
 const MAX_TOOLS = 1000;
 const MAX_RESPONSE_BYTES = 16 * 1024 * 1024;
 const GOODBYE_MS = 1000;
+const Pages = ElicitRequestURLParamsSchema.array().min(1).max(8);
 
 /** Node's own fetch gives up on a server that is silent for five minutes, whatever the tool's time-out. */
 const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0, maxResponseSize: MAX_RESPONSE_BYTES });
@@ -40,6 +45,8 @@ export class Connection {
   readonly #server: McpServer;
   readonly #client = new Client(IMPLEMENTATION, { capabilities: { elicitation: { form: {}, url: {} } } });
   readonly #transport: StreamableHTTPClientTransport;
+  /** Withdraws the card for each of the server's open requests. */
+  readonly #asking = new Map<RequestId, AbortController>();
   #context?: CallContext;
   #cancelled = false;
 
@@ -49,14 +56,18 @@ export class Connection {
       fetch: patientFetch,
       requestInit: { headers: server.headers },
     });
-    this.#client.setRequestHandler(AskRequest, async ({ params }) => ({
-      ...((await this.#context?.askCard(params)) ?? { status: "cancelled" }),
-    }));
-    this.#client.setRequestHandler(ElicitRequestSchema, async ({ params }) => {
-      const context = this.#context;
-      const result = context && (await elicit({ ask: context.askCard, emit: context.emit }, params));
-      return (result ?? { action: "cancel" }) as ElicitResult;
+    this.#client.setRequestHandler(AskRequest, async ({ params }, { requestId }) => {
+      using asking = this.#untilWithdrawn(requestId);
+      return { ...((await this.#context?.askCard(params, asking)) ?? { status: "cancelled" }) };
     });
+    this.#client.setRequestHandler(ElicitRequestSchema, async ({ params }, { requestId }) => {
+      using asking = this.#untilWithdrawn(requestId);
+      return (await this.#elicit(params, asking.signal)) as ElicitResult;
+    });
+    // SDK 1.32 overlooks the cancellation of request 0, which is a server's first.
+    this.#client.setNotificationHandler(CancelledNotificationSchema, ({ params }) =>
+      this.#asking.get(params.requestId ?? "")?.abort(),
+    );
   }
 
   open(): Promise<void> {
@@ -73,25 +84,31 @@ export class Connection {
       if (tools.length > MAX_TOOLS) throw new Error(`it lists more than ${MAX_TOOLS} tools`);
       cursor = page.nextCursor;
     } while (cursor);
-    return tools;
+    // These may be called only as tasks, which this client does not offer.
+    return tools.filter(({ execution }) => execution?.taskSupport !== "required");
   }
 
   async call(name: string, input: JsonObject, context: CallContext): Promise<CallToolResult> {
-    // The SDK never stops listening to a signal, and would cancel a call that has long finished.
-    const cancel = new AbortController();
-    using _cancelling = onAbort(context.signal, () => cancel.abort("The call was cancelled."));
     const params = { name, arguments: input, _meta: { [IDENTITY_KEY]: context.identity } };
-    this.#context = context;
-    try {
-      const result = this.#client.request({ method: "tools/call", params }, CallToolResultSchema, {
+    const send = async (): Promise<CallToolResult> => {
+      // The SDK never stops listening to a signal, and would cancel a call that has long finished.
+      const cancel = new AbortController();
+      using _cancelling = onAbort(context.signal, () => cancel.abort("The call was cancelled."));
+      return await this.#client.request({ method: "tools/call", params }, CallToolResultSchema, {
         signal: cancel.signal,
         timeout: LONGEST_TIMEOUT_MS,
         onprogress: ({ message }) => message && context.progress(message),
       });
+    };
+    this.#context = context;
+    try {
+      const result = send().catch(async (error: unknown) =>
+        (await this.#visitPages(error)) ? send() : Promise.reject(error),
+      );
       return await this.#explained(Promise.race([result, this.#serverGone()]));
     } finally {
       this.#context = this.#client.onerror = undefined;
-      this.#cancelled = cancel.signal.aborted;
+      this.#cancelled = context.signal.aborted;
     }
   }
 
@@ -101,6 +118,25 @@ export class Connection {
     if (this.#cancelled) await setTimeout(GOODBYE_MS, undefined, { ref: false });
     await abortable(this.#transport.terminateSession(), AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
     await this.#client.close();
+  }
+
+  #untilWithdrawn(requestId: RequestId): Disposable & { readonly signal: AbortSignal } {
+    const asking = new AbortController();
+    this.#asking.set(requestId, asking);
+    return { signal: asking.signal, [Symbol.dispose]: () => void this.#asking.delete(requestId) };
+  }
+
+  async #elicit(request: Elicitation, signal?: AbortSignal): Promise<ElicitationResult> {
+    const context = this.#context;
+    return context ? elicit({ ask: context.askCard, emit: context.emit }, request, { signal }) : { action: "cancel" };
+  }
+
+  /** A server may refuse a call until someone has been to its pages, say to sign in. Says whether someone has. */
+  async #visitPages(refusal: unknown): Promise<boolean> {
+    if (!(refusal instanceof UrlElicitationRequiredError)) return false;
+    const pages = Pages.safeParse(refusal.elicitations).data;
+    for (const page of pages ?? []) if ((await this.#elicit(page)).action !== "accept") return false;
+    return pages !== undefined;
   }
 
   /** When a reply's stream breaks, the SDK reports it and goes on waiting. */

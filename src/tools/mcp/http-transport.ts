@@ -5,12 +5,15 @@ import {
   ErrorCode,
   type JSONRPCMessage,
   JSONRPCMessageSchema,
+  type JSONRPCNotification,
   type JSONRPCRequest,
   type RequestId,
+  SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/sdk/types.js";
 
 const MAX_BODY_BYTES = 4 * 1024 * 1024;
 const SESSION_HEADER = "mcp-session-id";
+const LOCAL_ORIGIN = /^https?:\/\/(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/;
 const CANCELLED = "notifications/cancelled";
 
 /** A request whose reply is still owed. */
@@ -38,12 +41,19 @@ export class HttpTransport implements Transport {
 
   /** `body` is for a framework that has already read it. */
   async handle(request: IncomingMessage, response: ServerResponse, body?: unknown): Promise<void> {
+    const { origin, "mcp-protocol-version": version } = request.headers;
+    if (origin !== undefined && !LOCAL_ORIGIN.test(origin))
+      return refuse(response, 403, "A web page may not call tools.");
     if (request.method !== "POST") return void response.writeHead(405, { allow: "POST" }).end();
     const json = body ?? (await readJson(request, response));
     if (response.writableEnded || response.destroyed) return;
     if (this.#closed) return void response.writeHead(404).end();
+    if (json === undefined) return refuse(response, 400, "The body is not JSON.", ErrorCode.ParseError);
     const message = JSONRPCMessageSchema.safeParse(json).data;
     if (!message) return refuse(response, 400, "Expected one JSON-RPC message.");
+    const isNegotiating = "method" in message && message.method === "initialize";
+    if (version !== undefined && !isNegotiating && !SUPPORTED_PROTOCOL_VERSIONS.includes(String(version)))
+      return refuse(response, 400, `The protocol version must be one of ${SUPPORTED_PROTOCOL_VERSIONS.join(", ")}.`);
 
     const session = request.headers[SESSION_HEADER];
     if ("method" in message && "id" in message) return this.#open(message, session, response);
@@ -66,6 +76,7 @@ export class HttpTransport implements Transport {
     const during = options?.relatedRequestId ?? "";
     const response = this.#exchanges.get(during)?.response;
     if (!response) return;
+    if (message.method === CANCELLED) return this.#withdraw(message, response);
     if (!("id" in message)) return stream(response, event(message));
     const id = randomUUID();
     this.#asked.set(id, { id: message.id, during });
@@ -80,7 +91,11 @@ export class HttpTransport implements Transport {
 
   async close(): Promise<void> {
     this.#closed = true;
-    for (const ownId of this.#exchanges.keys()) this.#cancel(ownId);
+    const error = { code: ErrorCode.ConnectionClosed, message: "The server has closed." };
+    for (const [ownId, { id, response }] of this.#exchanges) {
+      reply(response, { jsonrpc: "2.0", id, error });
+      this.#cancel(ownId);
+    }
     this.onclose?.();
   }
 
@@ -98,12 +113,23 @@ export class HttpTransport implements Transport {
     if (asked) this.onmessage?.({ ...message, id: asked.id });
   }
 
+  /** The client knows our request by its random id. */
+  #withdraw(message: JSONRPCNotification, response: ServerResponse): void {
+    for (const [requestId, { id }] of this.#asked) {
+      if (id !== message.params?.requestId) continue;
+      this.#asked.delete(requestId);
+      stream(response, event({ ...message, params: { ...message.params, requestId } }));
+    }
+  }
+
+  /** A request that its client cancelled gets no reply, so its stream just ends. */
   #cancel(ownId: RequestId): void {
     const exchange = this.#take(ownId);
     if (!exchange) return;
     this.onmessage?.({ jsonrpc: "2.0", method: CANCELLED, params: { requestId: ownId } });
-    const error = { code: ErrorCode.ConnectionClosed, message: "The request was cancelled." };
-    reply(exchange.response, { jsonrpc: "2.0", id: exchange.id, error });
+    if (exchange.response.writableEnded) return;
+    stream(exchange.response, ": cancelled\n\n");
+    exchange.response.end();
   }
 
   #take(ownId: RequestId): Exchange | undefined {
@@ -129,9 +155,9 @@ async function readJson(request: IncomingMessage, response: ServerResponse): Pro
   }
 }
 
-function refuse(response: ServerResponse, status: number, message: string): void {
+function refuse(response: ServerResponse, status: number, message: string, code = ErrorCode.InvalidRequest): void {
   response.statusCode = status;
-  reply(response, { jsonrpc: "2.0", error: { code: ErrorCode.InvalidRequest, message } });
+  reply(response, { jsonrpc: "2.0", error: { code, message } });
 }
 
 function reply(response: ServerResponse, message: JSONRPCMessage): void {
