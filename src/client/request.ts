@@ -52,11 +52,21 @@ export async function errorOf(response: Response): Promise<Error> {
   const code = ErrorCode.safeParse(problem?.code).data;
   if (!code) {
     const message = `the reply was HTTP ${response.status}`;
-    return response.status >= 500
-      ? new Error(message)
-      : new DroverError("service_unreachable", `${response.url} is not Drover: ${message}.`);
+    return response.status >= 500 ? new Error(message) : notDrover(response, message);
   }
   return errorFrom({ code, message: String(problem?.detail), details: problem?.details as JsonObject | undefined });
+}
+
+/** A sign-in page or a single-page app answers any path with 200, and asking again would not change that. */
+export async function requireType(response: Response, type: string): Promise<void> {
+  const given = response.headers.get("content-type")?.split(";")[0]?.trim().toLowerCase();
+  if (given === type) return;
+  await response.body?.cancel().catch(() => {});
+  throw notDrover(response, `the reply was ${given ?? "of no type"}, not ${type}`);
+}
+
+function notDrover({ url }: Response, reason: string): DroverError {
+  return new DroverError("service_unreachable", `${url} is not Drover: ${reason}.`);
 }
 
 function bodyOf(content: Content | undefined): RequestInit {

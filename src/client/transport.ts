@@ -12,7 +12,7 @@ import type {
 import { END_OF_FEED, routeOf } from "../api/routes.ts";
 import type { RequestOptions, Transport } from "../api/transport.ts";
 import { DroverError, hasCode } from "../port/errors.ts";
-import { buildRequest, errorOf, serviceUrl } from "./request.ts";
+import { buildRequest, errorOf, requireType, serviceUrl } from "./request.ts";
 import { type Linked, linked, Requests } from "./requests.ts";
 import { Retry } from "./retry.ts";
 
@@ -59,7 +59,9 @@ export function httpTransport({ url, token, retryMs = 60_000, fetch: send = fetc
     while (true) {
       try {
         const response = await exchange(name, input, { signal: request.signal, idempotencyKey });
-        return (response.status === 204 ? undefined : await response.json()) as Output<Name>;
+        if (response.status === 204) return undefined as Output<Name>;
+        await requireType(response, "application/json");
+        return (await response.json()) as Output<Name>;
       } catch (error) {
         // An earlier try may have done it.
         if (method === "DELETE" && retry.hasFailed && hasCode(error, "not_found")) return undefined as Output<Name>;
@@ -81,6 +83,7 @@ export function httpTransport({ url, token, retryMs = 60_000, fetch: send = fetc
       using connection = linked(request.signal);
       try {
         const response = await exchange(name, resumed, { ...options, signal: connection.signal });
+        await requireType(response, "text/event-stream");
         for await (const { id, data } of serverEvents(response, connection)) {
           if (retry.hasFailed) retry = newRetry(request.signal);
           if (id) resumed = { ...input, after: Number(id) };

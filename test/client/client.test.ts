@@ -1,7 +1,8 @@
 import { runInNewContext } from "node:vm";
 import { build } from "esbuild";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { connect, DroverError, Failure } from "../../src/client/index.ts";
+import { collect } from "../support/drover.ts";
 import { startPuppetShow, TOKEN } from "../support/puppet.ts";
 
 test("a request whose reply is lost is sent again, and done once", async () => {
@@ -61,4 +62,13 @@ test("it bundles for a browser, and runs on web APIs alone, without Symbol.dispo
   const events = [];
   for await (const event of await client.connect({ url, token: TOKEN }).getTurn(turn.id)) events.push(event);
   expect(client.foldChat(events)).toMatchObject([{ prompt: "hi", parts: [{ text: "hello" }] }]);
+});
+
+test("a page that answers in the service's place is named at once", async () => {
+  const page = vi.fn(async () => new Response("<p>Sign in</p>", { headers: { "content-type": "text/html" } }));
+  const drover = connect({ url: "http://drover.invalid", token: TOKEN, fetch: page });
+  const refusal = { code: "service_unreachable", message: expect.stringContaining("the reply was text/html") };
+  await expect(drover.listThreads()).rejects.toMatchObject(refusal);
+  await expect(collect(drover.feed("followThread", { id: "thr" }))).rejects.toMatchObject(refusal);
+  expect(page).toHaveBeenCalledTimes(2);
 });
