@@ -4,7 +4,7 @@ const INTRO = `# API reference
 
 Generated from the same definitions as [openapi.json](../schema/openapi.json), which a service also gives at \`/openapi.json\`.
 [HTTP](http.md) has the conventions. In the library, \`drover.call(name, fields)\` reaches each operation by its name here, and
-\`feed\`, \`download\` and \`upload\` reach those that stream.`;
+\`feed\`, \`download\` and \`upload\` reach those that stream. The last three are the [adapters](adapters.md)' routes, and only for HTTP.`;
 
 export function apiReference({ paths, components }, events) {
   const operations = Object.entries(paths).flatMap(([path, methods]) =>

@@ -85,6 +85,11 @@ export class Turns {
     return untilEnd(id, batches);
   }
 
+  /** Whether the turn has ended, with no event of its own after this one. */
+  async endsBy({ id, after = 0 }: Cursor): Promise<boolean> {
+    return after >= ((await this.#services.store.turns.get(id)).endEventId ?? Number.POSITIVE_INFINITY);
+  }
+
   async #ifEnded(id: string): Promise<TurnRow | undefined> {
     const turn = await this.#services.store.turns.get(id);
     return hasEnded(turn) ? turn : undefined;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Operation } from "../api/operation.ts";
 import { OPERATION_NAMES, type OperationName, operations } from "../api/operations/index.ts";
-import { hasJsonBody, routeOf } from "../api/routes.ts";
+import { hasJsonBody, type Method, routeOf } from "../api/routes.ts";
 import { StoredEvent } from "../port/events.ts";
 import type { JsonObject } from "../port/json.ts";
 import { Message } from "../port/messages.ts";
@@ -13,6 +13,7 @@ import { ThreadRecord } from "../resources/thread.ts";
 import { TurnRecord } from "../resources/turn.ts";
 import { WorkspaceRecord } from "../resources/workspace.ts";
 import { VERSION } from "../version.ts";
+import { ADAPTER_ROUTES, type AdapterRoute } from "./adapters.ts";
 import { Problem } from "./problem.ts";
 
 /** The schemas that get a name of their own, which client generators turn into types. */
@@ -33,10 +34,9 @@ const BYTES = { "application/octet-stream": { schema: { type: "string", format: 
 
 export function openApiDocument(): JsonObject {
   const paths: Record<string, JsonObject> = {};
-  for (const name of OPERATION_NAMES) {
-    const { method, path } = routeOf(name);
-    const template = path.replace(/:(\w+)/g, "{$1}");
-    paths[template] = { ...paths[template], [method.toLowerCase()]: describeOperation(name) };
+  for (const route of [...OPERATION_NAMES.map(operationRoute), ...Object.entries(ADAPTER_ROUTES).map(adapterRoute)]) {
+    const template = route.path.replace(/:(\w+)/g, "{$1}");
+    paths[template] = { ...paths[template], [route.method.toLowerCase()]: describeRoute(route) };
   }
   const schemas = Object.fromEntries(Object.entries(NAMED).map(([name, schema]) => [name, jsonSchema(schema, schema)]));
   return {
@@ -48,10 +48,35 @@ export function openApiDocument(): JsonObject {
   };
 }
 
-function describeOperation(name: OperationName): JsonObject {
+interface Route extends Pick<Operation, "summary" | "input"> {
+  readonly name: string;
+  readonly method: Method;
+  readonly path: string;
+  readonly takesBytes?: boolean;
+  readonly responses: JsonObject;
+}
+
+function operationRoute(name: OperationName): Route {
   const operation: Operation = operations[name];
-  const { method, path } = routeOf(name);
-  const { properties = {}, required = [], ...rest } = jsonSchema(operation.input);
+  const responses = {
+    ...describeReply(operation),
+    ...(name === "startTurn" && describeReply(operations.followTurn)),
+    ...(name === "followTurn" && { 204: { description: "The turn has no event after `Last-Event-ID`." } }),
+  };
+  return { ...operation, ...routeOf(name), name, takesBytes: operation.kind === "upload", responses };
+}
+
+function adapterRoute([name, route]: [string, AdapterRoute]): Route {
+  const { 200: stream, 204: nothing } = route.replies;
+  const responses = {
+    200: { description: stream, content: { "text/event-stream": { schema: { type: "string" } } } },
+    ...(nothing && { 204: { description: nothing } }),
+  };
+  return { ...route, name, responses };
+}
+
+function describeRoute({ name, method, path, summary, input, takesBytes, responses }: Route): JsonObject {
+  const { properties = {}, required = [], ...rest } = jsonSchema(input);
   const hasBody = hasJsonBody(method);
   const inPath = (field: string): boolean => path.split("/").includes(`:${field}`);
 
@@ -73,16 +98,15 @@ function describeOperation(name: OperationName): JsonObject {
   };
   return {
     operationId: name,
-    summary: operation.summary,
+    summary,
     tags: [path.split("/")[2]],
     parameters,
     ...(hasBody && {
       requestBody: { required: body.required.length > 0, content: { "application/json": { schema: body } } },
     }),
-    ...(operation.kind === "upload" && { requestBody: { required: true, content: BYTES } }),
+    ...(takesBytes && { requestBody: { required: true, content: BYTES } }),
     responses: {
-      ...describeReply(operation),
-      ...(name === "startTurn" && describeReply(operations.followTurn)),
+      ...responses,
       default: { description: "An error.", content: { "application/problem+json": { schema: jsonSchema(Problem) } } },
     },
   };

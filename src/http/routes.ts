@@ -10,6 +10,7 @@ import {
 } from "../api/operations/index.ts";
 import { hasJsonBody, routeOf } from "../api/routes.ts";
 import type { Host } from "../host/host.ts";
+import type { Cursor } from "../host/turns.ts";
 import { DroverError, messageOf } from "../port/errors.ts";
 import type { Logger } from "../port/log.ts";
 import type { Token } from "../resources/token.ts";
@@ -69,6 +70,10 @@ export function addOperationRoutes(app: FastifyInstance, { host, identify, log, 
   ): Promise<void> {
     const signal = whileConnected(reply);
     const batches = await invokeFeed(host, name, input, { signal, idempotencyKey, token: tokens.get(reply.request) });
+    // An EventSource comes back after every stream's end, until it is told this.
+    const isReconnection =
+      name === "followTurn" && reply.request.method === "GET" && reply.request.headers["last-event-id"];
+    if (isReconnection && (await host.turns.endsBy(input as Cursor))) return void reply.code(204).send();
     reply.hijack();
     await sendEvents(reply.raw, batches, signal).catch((error: unknown) => {
       if (!signal.aborted && !(error instanceof DroverError)) log.error({ error: messageOf(error) }, "A stream failed");

@@ -106,7 +106,7 @@ test("no request made from the OpenAPI document gives a 500, or hangs", { timeou
       valueFor(requestBody?.content["application/json"]?.schema ?? {}, known),
     );
     for (const [id, fields, body] of fc.sample(requests, { seed: 11, numRuns: RUNS_PER_OPERATION })) {
-      const target = `${url}${path.replace("{id}", new URLSearchParams({ "": id }).toString().slice(1))}?${new URLSearchParams(fields)}`;
+      const target = `${url}${path.replace(/\{\w+\}/g, new URLSearchParams({ "": id }).toString().slice(1))}?${new URLSearchParams(fields)}`;
       const response = await fetch(target, {
         method: method.toUpperCase(),
         headers: { authorization: `Bearer ${TOKEN}` },

@@ -127,3 +127,23 @@ test("replies and events are as the OpenAPI document describes them", async () =
     expect(problems("/v1/turns/{id}/events", "text/event-stream", event)).toBeNull();
   expect(problems("/v1/turns/{id}/events", "text/event-stream", { type: "text_delta" })).not.toBeNull();
 });
+
+test("the OpenAPI document has the adapters' routes, with their parameters and replies", async () => {
+  const { send, thread } = await startService();
+  const { paths } = await (await send("/openapi.json")).json();
+  const bodyOf = (path) => paths[path].post.requestBody.content["application/json"].schema.required;
+  expect(bodyOf("/v1/threads/{id}/ai-sdk")).toEqual(["messages"]);
+  expect(bodyOf("/v1/threads/{id}/ag-ui")).toEqual(["threadId", "runId", "messages"]);
+  const { parameters, responses } = paths["/v1/threads/{id}/ai-sdk/{chatId}/stream"].get;
+  expect(parameters).toMatchObject(["id", "chatId"].map((name) => ({ name, in: "path", required: true })));
+  expect(responses).toHaveProperty(`${(await send(`/v1/threads/${thread.id}/ai-sdk/chat/stream`)).status}`);
+});
+
+test("an EventSource that has all of a turn is told not to come back", async () => {
+  const { send, exchange } = await startService();
+  const [turn] = await exchange("hello", "hi");
+  const { id } = (await collect(turn)).at(-1);
+  const resume = (after) => send(`/v1/turns/${turn.id}/events`, { headers: { "last-event-id": `${after}` } });
+  expect(idsIn(await (await resume(id - 1)).text())).toEqual([id]);
+  expect((await resume(id)).status).toBe(204);
+});

@@ -22,10 +22,10 @@ const Resume = z.object({
   payload: z.unknown().optional(),
 });
 
-const RunInput = z.object({
+export const RunInput = z.object({
   threadId: z.string(),
   runId: z.string(),
-  messages: z.array(z.unknown()),
+  messages: z.array(z.unknown()).describe("Only the last one counts."),
   context: z.array(z.object({ description: z.string(), value: z.string() })).default([]),
   resume: z.array(Resume).max(1, "must answer the one interrupt that the last run ended with").default([]),
 });

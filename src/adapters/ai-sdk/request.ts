@@ -20,7 +20,7 @@ const Part = z.object({
 });
 type Part = z.infer<typeof Part>;
 
-const ChatRequest = z.object({ messages: z.array(z.unknown()).min(1) });
+export const ChatRequest = z.object({ messages: z.array(z.unknown()).min(1).describe("Only the last one counts.") });
 const LastMessage = z.object({ role: z.string(), parts: z.array(Part) });
 const Answers = z.object({ answers: z.array(Answer) });
 
