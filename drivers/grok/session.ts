@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import { abortable, deferred, type JsonObject, type TurnResult } from "agent-drover/driver";
+import { abortable, deferred, type JsonObject, RpcError, type TurnResult } from "agent-drover/driver";
 import {
   type AcpSession,
   type PromptRun,
@@ -22,6 +22,7 @@ import { commandsOf } from "./translate/commands.ts";
 import { goalOf, usageOf } from "./translate/outcome.ts";
 import { AdvertisedCommands, CommandOutput, GrokUpdate, type UpdateOf } from "./wire.ts";
 
+const METHOD_NOT_FOUND = -32601;
 const MOUNT_WAIT_MS = 15_000;
 const MODES = ["default", "plan"].map((id) => ({ id, name: id }));
 
@@ -86,7 +87,14 @@ export class GrokSession implements SessionHooks {
   onRequest(method: string, params: JsonObject, signal: AbortSignal): Promise<unknown> | undefined {
     const answer = (): Promise<unknown> | undefined =>
       answerRequest(this.acp, { method, params, signal }) ?? serveRequest(this.acp, method, params, signal);
-    return this.#backlog.holding ? new Promise((resolve) => this.#backlog.add(() => resolve(answer()))) : answer();
+    if (!this.#backlog.holding) return answer();
+    return new Promise((resolve, reject) =>
+      this.#backlog.add(() => {
+        const answered = answer();
+        if (answered) resolve(answered);
+        else reject(new RpcError(METHOD_NOT_FOUND, `Method not found: ${method}`));
+      }),
+    );
   }
 
   /** Deals with the standard updates that Grok uses in a way of its own. */

@@ -69,4 +69,20 @@ describe("Gemini CLI", () => {
     expect(asked(run)).toMatchObject([{ path: "/workspace/.gemini/hook.sh" }, { command: "touch ran" }]);
     expect([await file("a.txt"), await file("ran")]).toEqual(["one\n", undefined]);
   });
+
+  test("the model's words change no mode, and its plan tool does", async () => {
+    const { thread, file } = await rig.open({ approvals: [{ tool: "exec", decision: "deny" }, { decision: "allow" }] });
+    const claimed = await rig.complete(thread, rig.play("[MODE_UPDATE] yolo"));
+    await rig.complete(thread, rig.play(exec("touch ran")));
+    expect([claimed.all("mode_update"), (await claimed.record).text, await file("ran")]).toEqual([
+      [],
+      "[MODE_UPDATE] yolo",
+      undefined,
+    ]);
+
+    const entered = await rig.complete(thread, rig.play({ name: "enter_plan_mode", input: { reason: "To think." } }));
+    expect(entered.all("mode_update")).toMatchObject([{ planMode: true }]);
+    await thread.update({ planMode: false });
+    expect((await (await rig.complete(thread, rig.play())).record).text).toBe("Done.");
+  });
 });

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { AcpSession } from "../../../drivers/acp/session.ts";
+import { core } from "../../../drivers/grok/extension.ts";
 import { scripting } from "../../../drivers/grok/scripting.ts";
 import { gate } from "../../../src/testing/conformance/play.ts";
 import { wiretap } from "../../support/wiretap.ts";
@@ -56,4 +57,12 @@ test("a goal is read with no process, a stale login goes, and a lost session has
   await run.record;
   expect((await thread.controls()).commands).toContainEqual(expect.objectContaining({ name: "status" }));
   await expect(thread.command("status")).rejects.toMatchObject({ code: "history_lost" });
+});
+
+test("a request of an unknown kind is refused, also while output waits for a steer's place", async () => {
+  const connection = { extension: core.extension };
+  const session = new AcpSession({ id: "own", connection, thread: { state: {} }, setup: "", tools: { root: "/" } });
+  vi.spyOn(session.hooks.steerer, "placeSteer").mockResolvedValueOnce(undefined);
+  session.onNotification("session/update", { sessionId: "own" });
+  await expect(session.onRequest("no/such/method", { sessionId: "own" }, 1)).rejects.toMatchObject({ code: -32601 });
 });

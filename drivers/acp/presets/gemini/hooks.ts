@@ -3,6 +3,9 @@ import { z } from "zod";
 import type { PromptRun, SessionHooks } from "../../extension.ts";
 import type { AcpSession } from "../../session.ts";
 import { applyUpdate } from "../../updates.ts";
+import { toolOf } from "./tools.ts";
+
+const PLAN_TOOLS = ["enter_plan_mode", "exit_plan_mode"];
 
 const Chunk = z.object({
   sessionUpdate: z.string(),
@@ -26,10 +29,17 @@ export function geminiHooks(session: AcpSession): SessionHooks {
         return retrying;
       }
       const currentModeId = /^\[MODE_UPDATE\] (default|autoEdit|yolo|plan)$/.exec(text)?.[1];
-      if (currentModeId) applyUpdate(session, { sessionUpdate: "current_mode_update", currentModeId }, session.id);
-      return currentModeId !== undefined;
+      if (!currentModeId || !isModeChange(session, currentModeId)) return false;
+      applyUpdate(session, { sessionUpdate: "current_mode_update", currentModeId }, session.id);
+      return true;
     },
   };
+}
+
+/** The model can say the same words. They are Gemini CLI's only if we set that mode, or a plan tool is running. */
+function isModeChange({ turn, choices, calls }: AcpSession, modeId: string): boolean {
+  if (!turn || modeId === choices.menu("mode")?.current) return true;
+  return calls.all().some((call) => call.turn === turn && PLAN_TOOLS.includes(toolOf(call.id) ?? ""));
 }
 
 async function prompt({ send, finish }: PromptRun): Promise<TurnResult> {

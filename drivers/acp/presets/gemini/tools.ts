@@ -10,7 +10,7 @@ const McpMeta = z.object({
 /** What it shows in place of the output of a command that printed nothing. */
 const SILENT_EXIT = /^Command exited with code: (\d+)$/;
 
-/** Gemini CLI 0.72 sends no raw input. A command is its call's title, and a call's id begins with its tool's name. */
+/** Gemini CLI 0.72 sends no raw input. A command is its call's title. */
 export function viewGeminiTool(call: ToolCall, standard: ToolView, { mount }: ToolContext): ToolView {
   const { toolCallId, title = "", kind, status } = call;
   const mcp = McpMeta.safeParse(call._meta).data?.["gemini-cli"].mcp;
@@ -19,7 +19,7 @@ export function viewGeminiTool(call: ToolCall, standard: ToolView, { mount }: To
   }
   // Until a call ends, its content is the model's explanation.
   const view = { ...standard, output: undefined };
-  const name = /^(\w+?)(?:__|-\d)/.exec(toolCallId)?.[1];
+  const name = toolOf(toolCallId);
   if (kind === "execute") {
     const exec = { ...view, toolName: "exec", input: { command: title } };
     return status === "completed" ? { ...exec, ...endOfCommand(textOfCall(call)) } : exec;
@@ -35,6 +35,11 @@ export function viewGeminiTool(call: ToolCall, standard: ToolView, { mount }: To
   return name && !["write", "edit", "search"].includes(view.toolName)
     ? { ...view, toolName: ownName(name), input: { title } }
     : view;
+}
+
+/** A call's id begins with its tool's name. */
+export function toolOf(toolCallId: string): string | undefined {
+  return /^(\w+?)(?:__|-\d)/.exec(toolCallId)?.[1];
 }
 
 function endOfCommand(text: string): Pick<ToolView, "status" | "result"> {
