@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { digestOf, Failure, type JsonObject, messageOf } from "agent-drover/driver";
 import type { AppServer } from "./app-server.ts";
 import { converse } from "./conversation.ts";
@@ -35,6 +36,7 @@ export class Session {
   /** Its `threadId` is set by the first turn: before that, Codex has nothing to resume. */
   state: State;
   turn: Turn | undefined;
+  #applied: JsonObject | undefined;
   #saving: Promise<void> = Promise.resolve();
 
   constructor({ server, context, threadId, state, fingerprint, toolsMissing }: SessionOptions) {
@@ -77,13 +79,13 @@ export class Session {
   }
 
   async startNativeTurn(input: readonly UserInput[], outputSchema?: JsonObject): Promise<void> {
-    await this.request("turn/start", { ...(await this.#turnSettings()), input, outputSchema }).catch(inputRefused);
+    await this.#requestWithSettings("turn/start", { input, outputSchema }).catch(inputRefused);
     if (!this.state.threadId) await this.save({ threadId: this.thread.id });
   }
 
   /** For a native turn that no `turn/start` begins. */
   async applySettings(): Promise<void> {
-    await this.request("thread/settings/update", await this.#turnSettings());
+    await this.#requestWithSettings("thread/settings/update");
   }
 
   /** Codex 0.177 takes new instructions on resume, but shows them to the model only after the next compaction. */
@@ -130,7 +132,16 @@ export class Session {
     await Promise.all([this.subAgents.unload(), this.thread.unload()]);
   }
 
-  /** Codex keeps each of these for later turns, so every turn names them all. Only a mode's settings can reset the effort. */
+  /** Codex 0.177 keeps settings for later turns, and writes them to its history before each turn that names any. */
+  async #requestWithSettings(method: string, params?: JsonObject): Promise<void> {
+    const settings = await this.#turnSettings();
+    const isApplied = isDeepStrictEqual(settings, this.#applied);
+    this.#applied = undefined;
+    await this.request(method, { ...(!isApplied && settings), ...params });
+    this.#applied = settings;
+  }
+
+  /** Only a mode's settings can reset the effort. */
   async #turnSettings(): Promise<JsonObject> {
     const { agent, effort = null } = this.context;
     const model = this.context.model ?? (await this.thread.server.defaultModel());
