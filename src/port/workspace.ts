@@ -27,6 +27,8 @@ export interface SpawnOptions {
   readonly env?: Readonly<Record<string, string>>;
   /** Default: the project's directory. */
   readonly cwd?: string;
+  /** Gives its input and output the quickest way that the backend has. Only for a process that you will `kill`. */
+  readonly interactive?: boolean;
 }
 
 /** A process with three pipes and no terminal. Read both outputs, or it stalls. */

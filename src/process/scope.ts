@@ -60,7 +60,7 @@ export class Scope implements ProcessScope {
   async spawn(options: SpawnOptions): Promise<AgentProcess> {
     this.signal.throwIfAborted();
     const { workspace, home } = this.#options.owner;
-    const spawning = workspace.spawn({ ...options, env: { HOME: home, ...options.env } });
+    const spawning = workspace.spawn({ ...options, interactive: true, env: { HOME: home, ...options.env } });
     this.#children.push(spawning.catch(() => undefined));
     const child = await spawning;
     const stderr = new StderrTail(child);

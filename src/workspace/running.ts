@@ -17,6 +17,7 @@ import { isWithin } from "./backends/mounts.ts";
 import { pathSegment } from "./backends/storage.ts";
 import type { Installer } from "./installer.ts";
 import { Launchers } from "./launchers.ts";
+import type { DirectSockets } from "./link/direct.ts";
 import { LinkedFiles } from "./link/files.ts";
 import { Link } from "./link/link.ts";
 import { spawnLinked } from "./link/process.ts";
@@ -46,6 +47,12 @@ interface Parts {
   readonly heartbeat?: Heartbeat;
 }
 
+interface Connection {
+  readonly link: Link;
+  readonly direct?: DirectSockets;
+  readonly port: number;
+}
+
 /** Makes a workspace end by itself when its service has been silent, say frozen, for `silenceMs`. */
 export interface Heartbeat {
   readonly beatMs: number;
@@ -69,6 +76,7 @@ export class RunningWorkspace implements Workspace {
   readonly ended: Promise<Failure>;
   readonly #container: Container;
   readonly #link: Link;
+  readonly #direct: DirectSockets | undefined;
   readonly #loopback: Loopback;
   readonly #egress: EgressProxy;
   readonly #activity: Activity;
@@ -88,12 +96,13 @@ export class RunningWorkspace implements Workspace {
     try {
       const greeting = Promise.all([
         link.call("hello", null),
+        container.direct,
         link.call("makeDirectory", { path: posix.join(container.paths.homes, DEFAULT_HOME) }),
       ]);
-      const [{ port }] = await withDeadline(greeting, START_DEADLINE_MS, late);
+      const [{ port }, direct] = await withDeadline(greeting, START_DEADLINE_MS, late);
       const heartbeat = parts.heartbeat ?? container.heartbeat;
       if (heartbeat) await keepAlive(link, heartbeat);
-      const workspace = new RunningWorkspace(parts, link, port);
+      const workspace = new RunningWorkspace(parts, { link, direct, port });
       Object.assign(workspace.#env, await openRoutes(workspace, parts.reveal));
       return workspace;
     } catch (error) {
@@ -103,7 +112,7 @@ export class RunningWorkspace implements Workspace {
     }
   }
 
-  private constructor(parts: Parts, link: Link, port: number) {
+  private constructor(parts: Parts, { link, direct, port }: Connection) {
     const { id, spec, isolated, container, installer, log, dataDir, idleMs, onIdle } = parts;
     this.id = id;
     this.spec = spec;
@@ -112,6 +121,7 @@ export class RunningWorkspace implements Workspace {
     this.platform = container.platform;
     this.#container = container;
     this.#link = link;
+    this.#direct = direct;
     this.#activity = new Activity(idleMs, () => void this.#stopIfIdle(onIdle).catch(() => {}));
     this.files = new LinkedFiles(link, this.root, this.#activity);
     const foreign = isolated ? (spec.mounts ?? []).map(({ source, target = source }) => target) : [dataDir];
@@ -130,7 +140,7 @@ export class RunningWorkspace implements Workspace {
     };
     this.ended = container.ended.finally(() => this.#activity.end());
     this.renew(spec.network);
-    link.accept((connection) => this.#loopback.accept(connection));
+    (direct ?? link).accept((connection) => this.#loopback.accept(connection));
     // It rejects when the workspace ends.
     if (spec.limits?.memoryMb) this.#reportMemoryKills().catch(() => {});
   }
@@ -152,7 +162,8 @@ export class RunningWorkspace implements Workspace {
     this.#processes += 1;
     const { command, args = [], env, cwd = "." } = options;
     const complete = { command, args, env: { ...this.#env, ...env }, cwd: posix.resolve(this.root, cwd) };
-    const spawned = spawnLinked(this.#link, complete, { tag: this.#container.tag, limits: this.spec.limits });
+    const direct = options.interactive ? this.#direct : undefined;
+    const spawned = spawnLinked(this.#link, complete, { tag: this.#container.tag, limits: this.spec.limits, direct });
     const release = (): void => {
       this.#processes -= 1;
     };

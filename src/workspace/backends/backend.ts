@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
 import type { Failure } from "../../port/errors.ts";
 import type { Platform } from "../../port/launcher.ts";
+import type { DirectSockets } from "../link/direct.ts";
 import type { Heartbeat } from "../running.ts";
 import type { Limits, WorkspaceSpec } from "../spec.ts";
 
@@ -31,6 +32,8 @@ export interface ContainerPlan {
 
 export interface Container {
   readonly pipe: Duplex;
+  /** Where the service can have sockets inside. It resolves once the bridge has been greeted. */
+  readonly direct?: Promise<DirectSockets>;
   /** Unique to this start. The tags of its processes begin with it. */
   readonly tag: string;
   readonly platform: Platform;

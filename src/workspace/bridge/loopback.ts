@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import type { ServerHttp2Stream } from "node:http2";
 import { type AddressInfo, createServer, type Socket } from "node:net";
+import { handOver } from "./direct.ts";
 
 const parked: ServerHttp2Stream[] = [];
 const unserved: Socket[] = [];
@@ -12,7 +13,9 @@ export async function listen(): Promise<number> {
     pair();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  return (server.address() as AddressInfo).port;
+  const { port } = server.address() as AddressInfo;
+  await handOver(server);
+  return port;
 }
 
 export function park(stream: ServerHttp2Stream): void {

@@ -48,8 +48,12 @@ export interface SpawnRequest {
   readonly args: readonly string[];
   readonly env: Readonly<Record<string, string>>;
   readonly cwd: string;
-  readonly channels: { readonly stdin: number; readonly stdout: number; readonly stderr: number };
+  readonly pipes: { readonly stderr: number } & ProcessPipes;
 }
+
+/** Channels by their ids, or direct sockets by their tickets. */
+export type ProcessPipes =
+  { readonly stdin: number; readonly stdout: number } | { readonly tickets: readonly [stdin: string, stdout: string] };
 
 /** Where a project's snapshots are kept. */
 export interface ShadowPlace {

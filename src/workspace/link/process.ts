@@ -1,23 +1,39 @@
 import { randomUUID } from "node:crypto";
 import { PassThrough, type Readable } from "node:stream";
 import { DroverError, Failure, messageOf } from "../../port/errors.ts";
-import type { ProcessExit, SpawnOptions, WorkspaceProcess } from "../../port/workspace.ts";
+import type { ProcessExit, WorkspaceProcess } from "../../port/workspace.ts";
 import { outOfMemory } from "../backends/limits.ts";
+import { forward } from "../bridge/forward.ts";
+import type { ProcessPipes, SpawnRequest } from "../bridge/protocol.ts";
 import type { Limits } from "../spec.ts";
+import type { DirectSockets } from "./direct.ts";
 import type { Link } from "./link.ts";
+
+interface Place {
+  readonly tag: string;
+  readonly limits?: Limits;
+  /** If given, the process's input and output go over these, and not through the bridge. */
+  readonly direct?: DirectSockets;
+}
+
+/** A process's input and output, from before its start. */
+interface Pipes extends Disposable {
+  readonly named: ProcessPipes;
+  open(exited: Promise<unknown>): Promise<Pick<WorkspaceProcess, "stdin" | "stdout">>;
+}
 
 /** Starts a process through a container's bridge. */
 export async function spawnLinked(
   link: Link,
-  options: Required<SpawnOptions>,
-  container: { readonly tag: string; readonly limits?: Limits },
+  { command, args, env, cwd }: Pick<SpawnRequest, "command" | "args" | "env" | "cwd">,
+  container: Place,
 ): Promise<WorkspaceProcess> {
-  const { command, args, env, cwd } = options;
   const tag = `${container.tag}.${randomUUID()}`;
-  const [stdin, stdout, stderr] = [link.channel("in"), link.channel("out"), link.channel("out")];
-  const outputs = { stdout: endQuietly(stdout.stream), stderr: endQuietly(stderr.stream) };
-  const channels = { stdin: stdin.id, stdout: stdout.id, stderr: stderr.id };
-  const { pid } = await link.call("spawn", { tag, command, args, env, cwd, channels }).catch((cause: DroverError) => {
+  using pipes = container.direct ? directPipes(container.direct) : bridgedPipes(link);
+  const errors = link.channel("out");
+  const stderr = endQuietly(errors.stream);
+  const request = { tag, command, args, env, cwd, pipes: { ...pipes.named, stderr: errors.id } };
+  const { pid } = await link.call("spawn", request).catch((cause: DroverError) => {
     if (cause instanceof Failure) throw cause;
     throw new DroverError(cause.code, `Cannot start ${command}: ${cause.message}`, { cause });
   });
@@ -34,17 +50,41 @@ export async function spawnLinked(
   const unlessGone = (error: unknown): void => {
     if (link.open) throw error;
   };
+  const kill = async (): Promise<void> => {
+    killed = true;
+    await link.call("kill", { tag, pid }).catch(unlessGone);
+    await exited;
+  };
   return {
-    stdin: stdin.stream,
-    ...outputs,
+    ...(await pipes.open(exited).catch((error: unknown) => kill().then(() => Promise.reject(error)))),
+    stderr,
+    kill,
     exited,
     async signal(signal): Promise<void> {
       await link.call("signal", { tag, signal }).catch(unlessGone);
     },
-    async kill(): Promise<void> {
-      killed = true;
-      await link.call("kill", { tag, pid }).catch(unlessGone);
-      await exited;
+  };
+}
+
+function bridgedPipes(link: Link): Pipes {
+  const [stdin, stdout] = [link.channel("in"), link.channel("out")];
+  const streams = { stdin: stdin.stream, stdout: endQuietly(stdout.stream) };
+  return { named: { stdin: stdin.id, stdout: stdout.id }, open: async () => streams, [Symbol.dispose](): void {} };
+}
+
+function directPipes(direct: DirectSockets): Pipes {
+  const [input, output] = [direct.expect(), direct.expect()];
+  return {
+    named: { tickets: [input.ticket, output.ticket] },
+    async open(exited): ReturnType<Pipes["open"]> {
+      const [stdin, socket] = await Promise.all([input.arrival(), output.arrival()]);
+      const stdout = new PassThrough();
+      forward(socket, stdout, exited);
+      void exited.then(() => stdin.destroy());
+      return { stdin, stdout };
+    },
+    [Symbol.dispose](): void {
+      for (const expected of [input, output]) expected[Symbol.dispose]();
     },
   };
 }

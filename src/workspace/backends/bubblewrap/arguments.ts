@@ -5,7 +5,7 @@ import type { Mount } from "../mounts.ts";
 import type { System } from "./system.ts";
 
 /** The descriptors that bubblewrap is started with, after the usual three. */
-export const FD = { bridge: 3, seccomp: 4, info: 5, proceed: 6 } as const;
+export const FD = { bridge: 3, seccomp: 4, info: 5, proceed: 6, ipc: 7 } as const;
 
 const MEMORY_EVENTS = "/opt/drover/memory-events";
 const NAMESPACES = ["user", "pid", "net", "ipc", "uts", "cgroup-try"].map((name) => `--unshare-${name}`);
@@ -30,7 +30,7 @@ export function bubblewrapArguments({ system, mounts, dropsRoot, memoryEvents }:
   return [
     NAMESPACES,
     ["--die-with-parent", "--new-session", "--hostname", "workspace", "--cap-drop", "ALL"],
-    ["--seccomp", FD.seccomp, "--info-fd", FD.info],
+    ["--seccomp", FD.seccomp, "--info-fd", FD.info, "--setenv", "NODE_CHANNEL_FD", FD.ipc],
     identity,
     ["--proc", "/proc", "--dev", "/dev"],
     mountArguments(system, mounts),

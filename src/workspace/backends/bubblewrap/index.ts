@@ -66,6 +66,7 @@ async function run(program: string, plan: ContainerPlan, storage: Storage, pins:
   let stopReason: Failure | undefined;
   return {
     pipe: sandbox.pipe,
+    direct: sandbox.direct,
     tag: randomUUID(),
     platform: hostPlatform,
     paths: INSIDE,

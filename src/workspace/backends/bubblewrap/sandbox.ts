@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { Failure, messageOf } from "../../../port/errors.ts";
 import { killOne, statusFields } from "../../bridge/process-tree.ts";
+import { DirectSockets } from "../../link/direct.ts";
 import { deathOf } from "../child.ts";
 import { hostPlatform, SYSTEM_PATH } from "../layout.ts";
 import type { Mount } from "../mounts.ts";
@@ -36,6 +37,7 @@ export interface SandboxOptions {
 
 export interface Sandbox {
   readonly pipe: Duplex;
+  readonly direct: Promise<DirectSockets>;
   /** Resolves once every process in it is gone. */
   readonly ended: Promise<Failure>;
   kill(): void;
@@ -55,7 +57,7 @@ export function startSandbox({ program, system, mounts, owner, cgroup }: Sandbox
     env: staysRoot ? { PATH: SYSTEM_PATH } : {},
     cwd: "/",
     detached: true,
-    stdio: ["ignore", "ignore", "pipe", "pipe", "pipe", "pipe", "pipe"],
+    stdio: ["ignore", "ignore", "pipe", "pipe", "pipe", "pipe", "pipe", "ipc"],
   });
   const death = deathOf(child);
   const pipe = (fd: number): Duplex => child.stdio[fd] as Duplex;
@@ -83,7 +85,7 @@ export function startSandbox({ program, system, mounts, owner, cgroup }: Sandbox
     await processGone(await first);
     return (await prepared) ?? failure;
   });
-  return { pipe: pipe(FD.bridge), ended, kill: () => void kill() };
+  return { pipe: pipe(FD.bridge), direct: DirectSockets.from(child), ended, kill: () => void kill() };
 }
 
 /** The first process of a PID namespace becomes a zombie only after all the others have gone. */
