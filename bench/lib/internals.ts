@@ -11,7 +11,7 @@ export { newId } from "../../src/host/ids.ts";
 export { SQLITE_FILE } from "../../src/host/open-data.ts";
 export { unsavedThread } from "../../src/host/scope.ts";
 export { silentLogger } from "../../src/port/log.ts";
-export { openSqlite } from "../../src/store/sqlite.ts";
+export { openSqlite } from "../../src/store/sqlite/index.ts";
 export { installBubblewrap } from "../../src/workspace/backends/index.ts";
 export { removeTree } from "../../src/workspace/backends/storage.ts";
 export { Installer } from "../../src/workspace/installer.ts";

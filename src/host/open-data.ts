@@ -2,7 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { DroverError, messageOf } from "../port/errors.ts";
 import { keptSecret } from "../store/kept-secret.ts";
-import { openSqlite } from "../store/sqlite.ts";
+import { openSqlite } from "../store/sqlite/index.ts";
 import type { Store } from "../store/store.ts";
 import { Vault } from "../store/vault.ts";
 import { newId } from "./ids.ts";

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { StoredEvent, StreamEvent } from "../port/events.ts";
 import { bytesIn, countFitting } from "./pages.ts";
-import type { Statements } from "./statements.ts";
+import type { RunStatement } from "./statements.ts";
 import type { Database, RawRow } from "./table.ts";
 
 /** Keeps a statement's parameters well under every database's limit. */
@@ -18,16 +18,16 @@ export interface TurnPlace {
 /** The event log. A thread's events are numbered from 1; only a fork's copied events can have gaps. */
 export class EventTable {
   readonly #db: Database;
-  readonly #statements: Statements;
+  readonly #run: RunStatement;
 
-  constructor(db: Database, statements: Statements) {
+  constructor(db: Database, run: RunStatement) {
     this.#db = db;
-    this.#statements = statements;
+    this.#run = run;
   }
 
   /** Call it in a transaction. The events of a thread that was deleted meanwhile are dropped. */
   async append({ threadId, turnId }: TurnPlace, events: readonly StreamEvent[]): Promise<StoredEvent[]> {
-    const [thread] = await this.#statements.run(this.#db, {
+    const [thread] = await this.#run({
       shape: "number events",
       values: [events.length, threadId],
       build: () =>
@@ -49,7 +49,7 @@ export class EventTable {
     }));
     for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
       const some = rows.slice(start, start + ROWS_PER_INSERT);
-      await this.#statements.run(this.#db, {
+      await this.#run({
         shape: `insert ${some.length} events`,
         values: some.flatMap(Object.values),
         build: () => this.#db.insertInto("events").values(some),
@@ -62,7 +62,7 @@ export class EventTable {
   /** Fewer than `limit` if they are large. It takes a second query only then. */
   async after(threadId: string, id: number, limit: number): Promise<StoredEvent[]> {
     const read = (count: number, maxBytes: number): Promise<RawRow[]> =>
-      this.#statements.run(this.#db, {
+      this.#run({
         shape: "events after",
         values: [maxBytes, threadId, id, count],
         build: () =>

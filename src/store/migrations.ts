@@ -7,12 +7,13 @@ type Db = Kysely<unknown>;
 
 /** Applied in the order of their names. One that was released never changes. */
 function migrations(dialect: Dialect): Record<string, Migration> {
-  return { "001-initial": { up: (db) => atomically(db, (tx) => createInitialTables({ db: tx, dialect })) } };
+  return { "001-initial": { up: (db) => createInitialTables({ db, dialect }) } };
 }
 
 /** The tables that both databases have, each after those that it refers to. */
 export const TABLE_NAMES: readonly string[] = [...Object.keys(JSON_COLUMNS), "events", "usage"];
 
+/** On SQLite, call it in a transaction. On PostgreSQL, Kysely begins one. */
 export async function migrate(db: Db, dialect: Dialect): Promise<void> {
   const migrator = new Migrator({ db, provider: { getMigrations: async () => migrations(dialect) } });
   const { error } = await migrator.migrateToLatest();
@@ -22,9 +23,4 @@ export async function migrate(db: Db, dialect: Dialect): Promise<void> {
   throw new DroverError("invalid_config", "This data was written by a newer Drover. Upgrade to open it.", {
     cause: error,
   });
-}
-
-/** Kysely gives a migration a transaction on PostgreSQL, and none on SQLite. */
-function atomically(db: Db, work: (tx: Db) => Promise<void>): Promise<void> {
-  return db.isTransaction ? work(db) : db.transaction().execute(work);
 }

@@ -2,6 +2,12 @@ import { isDeepStrictEqual } from "node:util";
 import type { Compilable, CompiledQuery } from "kysely";
 import type { Database, RawRow } from "./table.ts";
 
+/** A way to the database, outside any transaction or inside one. */
+export interface Connection {
+  readonly db: Database;
+  execute(query: CompiledQuery): Promise<RawRow[]>;
+}
+
 export interface Statement {
   /** Everything that decides the SQL. */
   readonly shape: string;
@@ -10,13 +16,15 @@ export interface Statement {
   build(): Compilable;
 }
 
+export type RunStatement = (statement: Statement) => Promise<RawRow[]>;
+
 /** Builds the SQL of each shape once. For the queries on a turn's path, building costs more than running. */
 export class Statements {
   readonly #compiled = new Map<string, CompiledQuery>();
 
-  async run(db: Database, statement: Statement): Promise<RawRow[]> {
+  async run(connection: Connection, statement: Statement): Promise<RawRow[]> {
     const compiled = this.#compiled.get(statement.shape) ?? this.#compile(statement);
-    return (await db.executeQuery<RawRow>({ ...compiled, parameters: statement.values })).rows;
+    return connection.execute({ ...compiled, parameters: statement.values });
   }
 
   #compile({ shape, values, build }: Statement): CompiledQuery {

@@ -1,7 +1,7 @@
 import { EventTable } from "./event-table.ts";
 import { Feed } from "./feed.ts";
 import type { Shared } from "./shared.ts";
-import { Statements } from "./statements.ts";
+import { type Connection, type RunStatement, Statements } from "./statements.ts";
 import { type Database, Table } from "./table.ts";
 import { JSON_COLUMNS, type Tables } from "./tables.ts";
 import { UsageTable } from "./usage-table.ts";
@@ -24,7 +24,7 @@ export interface Store extends Queries, Pick<Engine, "amongReplicas" | "shared" 
 
 /** All that differs between SQLite and PostgreSQL. */
 export interface Engine {
-  transaction<Result>(work: (tx: Database) => Promise<Result>): Promise<Result>;
+  transaction<Result>(work: (tx: Connection) => Promise<Result>): Promise<Result>;
   takeTurns(tx: Database, key: string): Promise<void>;
   /** Runs `work` while no other replica runs any under this key. */
   amongReplicas<Result>(key: string, work: () => Promise<Result>): Promise<Result>;
@@ -35,13 +35,20 @@ export interface Engine {
   close(): Promise<void>;
 }
 
-export function createStore(db: Database, engine: Engine): Store {
+export function createStore(connection: Connection, engine: Engine): Store {
   const { amongReplicas, shared, close } = engine;
   const statements = new Statements();
+  // SQLite gives every transaction the same connection.
+  const known = new WeakMap<Connection, Queries>();
+  const queriesOf = (on: Connection): Queries => {
+    const queries = known.get(on) ?? queriesOn(on.db, engine, (statement) => statements.run(on, statement));
+    known.set(on, queries);
+    return queries;
+  };
   return {
-    ...queriesOn(db, engine, statements),
-    feed: new Feed(db, engine.earlierAppends),
-    transaction: (work) => engine.transaction((tx) => work(queriesOn(tx, engine, statements))),
+    ...queriesOf(connection),
+    feed: new Feed(connection.db, engine.earlierAppends),
+    transaction: (work) => engine.transaction((tx) => work(queriesOf(tx))),
     amongReplicas,
     shared,
     close,
@@ -50,11 +57,11 @@ export function createStore(db: Database, engine: Engine): Store {
 
 const NAMES = Object.keys(JSON_COLUMNS) as (keyof Tables)[];
 
-function queriesOn(db: Database, engine: Engine, statements: Statements): Queries {
-  const tables = Object.fromEntries(NAMES.map((name) => [name, new Table(db, statements, name)])) as TablesOf;
+function queriesOn(db: Database, engine: Engine, run: RunStatement): Queries {
+  const tables = Object.fromEntries(NAMES.map((name) => [name, new Table(db, run, name)])) as TablesOf;
   return {
     ...tables,
-    events: new EventTable(db, statements),
+    events: new EventTable(db, run),
     usage: new UsageTable(db),
     takeTurns: (key) => engine.takeTurns(db, key),
   };

@@ -2,7 +2,7 @@ import { type Expression, type ExpressionBuilder, type Kysely, type RawBuilder, 
 import { DroverError, messageOf } from "../port/errors.ts";
 import type { Page, Patch } from "../resources/common.ts";
 import { bytesIn, readPage } from "./pages.ts";
-import type { Statement, Statements } from "./statements.ts";
+import type { RunStatement, Statement } from "./statements.ts";
 import { JSON_COLUMNS, type Row, type Tables } from "./tables.ts";
 
 export type RawRow = Record<string, unknown>;
@@ -32,19 +32,19 @@ export interface Ordering<Of> {
 /** The queries that every table shares. */
 export class Table<Of extends Row> {
   readonly #db: Database;
-  readonly #statements: Statements;
+  readonly #run: RunStatement;
   readonly #name: string;
   readonly #jsonColumns: readonly string[];
 
-  constructor(db: Database, statements: Statements, name: keyof Tables) {
+  constructor(db: Database, run: RunStatement, name: keyof Tables) {
     this.#db = db;
-    this.#statements = statements;
+    this.#run = run;
     this.#name = name;
     this.#jsonColumns = JSON_COLUMNS[name];
   }
 
   async find(id: string): Promise<Of | undefined> {
-    const [raw] = await this.#statements.run(this.#db, {
+    const [raw] = await this.#run({
       shape: `find ${this.#name}`,
       values: [id],
       build: () => this.#db.selectFrom(this.#name).selectAll().where("id", "=", id),
@@ -151,7 +151,7 @@ export class Table<Of extends Row> {
   }
 
   #write(statement: Statement): Promise<RawRow[]> {
-    return this.#statements.run(this.#db, statement).catch((error: unknown) => this.#explain(error));
+    return this.#run(statement).catch((error: unknown) => this.#explain(error));
   }
 
   #encode(row: object): RawRow {

@@ -8,7 +8,7 @@ import { deferred } from "../../src/driver.ts";
 import { Idempotency } from "../../src/host/idempotency.ts";
 import { Wakeups } from "../../src/host/wakeups.ts";
 import { openPostgres } from "../../src/store/postgres/index.ts";
-import { connectSqlite, openSqlite } from "../../src/store/sqlite.ts";
+import { connectSqlite, openSqlite } from "../../src/store/sqlite/index.ts";
 import { Vault } from "../../src/store/vault.ts";
 import { scratchDir } from "../support/drover.ts";
 import { POSTGRES_URL, query, scratchDatabase } from "../support/postgres.ts";
@@ -140,13 +140,13 @@ describe.for([
 });
 
 test("a SQLite file that cannot grow is unavailable, in a transaction too", async () => {
-  const db = await connectSqlite(join(await scratchDir(), "db"));
-  onTestFinished(() => db.destroy());
+  const { db, transaction, close } = await connectSqlite(join(await scratchDir(), "db"));
+  onTestFinished(close);
   await sql`pragma max_page_count = 1`.execute(db);
   const row = { id: "a", createdAt: "", updatedAt: "", inputDigest: "x".repeat(100_000) };
   const write = (on) => on.insertInto("idempotency").values(row).execute();
   await expect(write(db)).rejects.toMatchObject({ code: "store_unavailable" });
-  await expect(db.transaction().execute(write)).rejects.toMatchObject({ code: "store_unavailable" });
+  await expect(transaction((tx) => write(tx.db))).rejects.toMatchObject({ code: "store_unavailable" });
 });
 
 describe.runIf(POSTGRES_URL)("PostgreSQL alone", () => {

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import { DroverError } from "../../port/errors.ts";
 import { TABLE_NAMES } from "../migrations.ts";
-import { connectSqlite } from "../sqlite.ts";
+import { connectSqlite } from "../sqlite/index.ts";
 import type { Database } from "../table.ts";
 import { connectPostgres } from "./index.ts";
 
@@ -15,10 +15,10 @@ export async function importSqlite({ path, url }: { path: string; url: string })
     const { db, connections } = await connectPostgres({ url, replicaId: "", leaseMs: PATIENCE_MS });
     return await db
       .transaction()
-      .execute((tx) => copyAll(source, tx))
+      .execute((tx) => copyAll(source.db, tx))
       .finally(() => connections.end());
   } finally {
-    await source.destroy();
+    await source.close();
   }
 }
 

@@ -2,8 +2,9 @@ import { setTimeout } from "node:timers/promises";
 import { Kysely, PostgresDialect, sql } from "kysely";
 import { DroverError, messageOf } from "../../port/errors.ts";
 import { migrate } from "../migrations.ts";
+import type { Connection } from "../statements.ts";
 import { createStore, type Store } from "../store.ts";
-import type { Database } from "../table.ts";
+import type { Database, RawRow } from "../table.ts";
 import { NotifyChannel } from "./channel.ts";
 import { type ConnectionOptions, Connections } from "./connections.ts";
 import { Locks } from "./locks.ts";
@@ -25,8 +26,8 @@ export async function openPostgres(options: PostgresOptions): Promise<Store> {
   const reserved = new Connections(options, MEMBERSHIP_CONNECTIONS);
   const transactions = new Transactions(db, replicaId);
   const locks = new Locks(connections);
-  return createStore(db, {
-    transaction: (work) => transactions.run(work),
+  return createStore(connectionOf(db), {
+    transaction: (work) => transactions.run((tx) => work(connectionOf(tx))),
     takeTurns: async (tx, key) =>
       void (await sql`select pg_advisory_xact_lock(hashtextextended(${key}, 0))`.execute(tx)),
     amongReplicas: (key, work) => locks.holding(key, work),
@@ -57,6 +58,10 @@ export async function connectPostgres(
     if (cause instanceof DroverError) throw cause;
     throw new DroverError("invalid_config", `Cannot open the PostgreSQL database: ${messageOf(cause)}.`, { cause });
   }
+}
+
+function connectionOf(db: Database): Connection {
+  return { db, execute: async (query) => (await db.executeQuery<RawRow>(query)).rows };
 }
 
 function databaseOn(pool: Connections): Database {
