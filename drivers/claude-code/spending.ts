@@ -4,12 +4,16 @@ import { totalUsage } from "./translate/usage.ts";
 import type { Turn } from "./turn.ts";
 import { type ResultFrame, SessionUsage } from "./wire.ts";
 
+/** Each answer holds the CLI up for a millisecond or two, so a turn with no budget is brought up to date less often. */
+const UNBUDGETED_PACE_MS = 5000;
+
 /** The CLI tells of cost, and of sub-agents' tokens, only in a result. That is too late for a budget, so we ask. */
 export class Spending {
   readonly #control: ControlChannel;
   /** The session's running total as of the last result. */
   #settled: Usage | undefined = NO_USAGE;
   #lastResult: string | undefined;
+  #knownAt = performance.now();
   #asking = false;
 
   constructor(control: ControlChannel) {
@@ -25,6 +29,7 @@ export class Spending {
   settle({ uuid, modelUsage }: ResultFrame): boolean {
     if (uuid !== undefined && uuid === this.#lastResult) return false;
     this.#lastResult = uuid;
+    this.#knownAt = performance.now();
     this.#settled = modelUsage && totalUsage(modelUsage);
     return true;
   }
@@ -33,6 +38,8 @@ export class Spending {
   async report(turn: Turn): Promise<void> {
     const before = this.#settled;
     if (this.#asking || !before) return;
+    if (!turn.hasBudget && performance.now() < this.#knownAt + UNBUDGETED_PACE_MS) return;
+    this.#knownAt = performance.now();
     this.#asking = true;
     const total = await this.#total();
     this.#asking = false;

@@ -9,6 +9,7 @@ import {
   type QuestionOutcome,
   type ThreadContext,
   type TurnChannel,
+  type TurnInput,
   type TurnResult,
 } from "agent-drover/driver";
 import { Translator } from "./translate/translator.ts";
@@ -17,14 +18,16 @@ import { Translator } from "./translate/translator.ts";
 export class Turn implements TurnChannel {
   readonly thread: ThreadContext;
   readonly translator: Translator;
+  readonly hasBudget: boolean;
   /** What the broker saw go wrong with a model call, or why its process was closed. That says more than the CLI's own account. */
   fault: Failure | undefined;
   readonly #outlet: Outlet;
   readonly #cards = new Set<Promise<unknown>>();
 
-  constructor(thread: ThreadContext, channel: TurnChannel & { readonly turnId: string }) {
+  constructor(thread: ThreadContext, channel: TurnChannel & Pick<TurnInput, "turnId" | "hasBudget">) {
     this.thread = thread;
     this.translator = new Translator({ root: thread.agent.workspace.root, mount: thread.tools?.name });
+    this.hasBudget = channel.hasBudget;
     const { turnId } = channel;
     this.#outlet = new Outlet(channel, () => thread.late(turnId));
   }

@@ -124,20 +124,21 @@ function compact({ registry }: PerformServices, run: TurnRun, { driver, thread }
   };
   return registry
     .require(driver.runtime, "compaction")
-    .compact({ ...run.channel, emit, turnId: run.turn.id, thread, signal: run.signal });
+    .compact({ ...run.channel, emit, turnId: run.turn.id, thread, signal: run.signal, hasBudget: run.hasBudget });
 }
 
 function promptInput({ tracker }: PerformServices, run: TurnRun, thread: OpenThread["thread"]): PromptInput {
   const { id: turnId, request } = run.turn;
   const { prompt = "", context, command, images = [], outputSchema } = request;
   const imagesAsFiles = request.imageFallback ? () => stageImages(thread.agent, run.turn) : undefined;
-  const { channel, signal, steering } = run;
+  const { channel, signal, steering, hasBudget } = run;
   return {
     ...channel,
     turnId,
     thread,
     signal,
     steering,
+    hasBudget,
     beforeTool: () => abortable(tracker.watcher({ turnId }).beforeTool(), signal),
     prompt,
     context,

@@ -83,7 +83,8 @@ export class Runner {
     const result = deferred<TurnResult>();
     const run = this.#run({ turn: draft, scope, stored }, () => result.promise);
     void stored.then((current) => current ?? run.stop());
-    return { ...run.channel, turnId: draft.id, signal: run.signal, end: result.resolve, fail: result.reject };
+    const { channel, signal, hasBudget } = run;
+    return { ...channel, turnId: draft.id, signal, hasBudget, end: result.resolve, fail: result.reject };
   }
 
   late(place: TurnPlace): TurnChannel {

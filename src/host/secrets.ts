@@ -4,12 +4,13 @@ import { Failure } from "../port/errors.ts";
 import type { Registry } from "../port/registry.ts";
 import type { Store } from "../store/store.ts";
 import type { CredentialRow, SignIn } from "../store/tables.ts";
-import type { Vault } from "../store/vault.ts";
+import type { Sealed, Vault } from "../store/vault.ts";
 import type { AccountRooms } from "./account-rooms.ts";
 import { type Home, restoreLoginFiles } from "./login-files.ts";
 import type { AgentScope } from "./scope.ts";
 
 const REST_MS = 30_000;
+const MAX_OPEN_KEYS = 100;
 
 export interface SecretServices {
   readonly store: Store;
@@ -23,6 +24,8 @@ export class Secrets {
   readonly #services: SecretServices;
   /** Sign-ins whose early renewal has just failed. Trying again at once would hold up every call to the model. */
   readonly #resting = new Set<string>();
+  /** Each turn and each model call needs one. */
+  readonly #keys = new Map<Sealed<string>, string>();
 
   constructor(services: SecretServices) {
     this.#services = services;
@@ -47,15 +50,15 @@ export class Secrets {
   /** Decrypts now, so that a wrong encryption key fails the turn at once and by name. */
   view(credential: CredentialRow): CredentialView {
     const { vault } = this.#services;
-    if (credential.secret) vault.open(credential.secret);
+    if (credential.secret) this.#openKey(credential.secret);
     const claims = credential.signIn && vault.open(credential.signIn).claims;
     return { kind: credential.kind, claims, reveal: async () => (await this.reveal(credential)) ?? "" };
   }
 
   /** The key, or the sign-in's current token. It is renewed if it is about to expire, or is the one that was `refused`. */
   async reveal(credential: CredentialRow, refused?: string): Promise<string | undefined> {
-    const { store, vault, accountRooms } = this.#services;
-    if (credential.secret) return vault.open(credential.secret);
+    const { store, accountRooms } = this.#services;
+    if (credential.secret) return this.#openKey(credential.secret);
     const isStale = ({ accessToken, renewAt }: SignIn): boolean =>
       accessToken !== undefined &&
       (accessToken === refused || (Date.parse(renewAt ?? "") <= Date.now() && !this.#resting.has(credential.id)));
@@ -84,6 +87,13 @@ export class Secrets {
   exposedFiles(credential: CredentialRow | undefined): string[] {
     const signIn = credential?.exposure && credential.signIn;
     return signIn ? Object.keys(this.#services.vault.open(signIn).files) : [];
+  }
+
+  #openKey(sealed: Sealed<string>): string {
+    if (this.#keys.size >= MAX_OPEN_KEYS) this.#keys.clear();
+    const key = this.#keys.get(sealed) ?? this.#services.vault.open(sealed);
+    this.#keys.set(sealed, key);
+    return key;
   }
 
   #signInOf(credential: CredentialRow): SignIn {

@@ -105,6 +105,11 @@ export class TurnRun {
     return this.#stop.signal;
   }
 
+  get hasBudget(): boolean {
+    const { maxSeconds: _, ...spending } = this.#budget ?? {};
+    return Object.keys(spending).length > 0;
+  }
+
   readonly channel: TurnChannel = {
     emit: (event) => this.#emit(event),
     approve: (call, options) => this.decisions.approve(call, options),

@@ -5,8 +5,9 @@ export function digestOf(value: NonNullable<unknown> | null): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("base64url");
 }
 
-/** Digests are compared, so the time that this takes says nothing of the secret. */
+/** The time that this takes depends on `given` alone, so it says nothing of the secret. */
 export function isSameSecret(given: string, expected: string): boolean {
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  return timingSafeEqual(digest(given), digest(expected));
+  const [ours, theirs] = [Buffer.from(expected), Buffer.from(given)];
+  const isAsLong = ours.length === theirs.length;
+  return timingSafeEqual(theirs, isAsLong ? ours : theirs) && isAsLong;
 }

@@ -81,6 +81,7 @@ export interface AgentTurn extends TurnChannel {
   readonly turnId: string;
   /** Aborts on an interrupt. */
   readonly signal: AbortSignal;
+  readonly hasBudget: boolean;
   /** Call exactly one of these two, once. */
   end(result: TurnResult): void;
   fail(error: unknown): void;

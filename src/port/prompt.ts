@@ -13,6 +13,8 @@ export interface TurnInput<Settings = unknown> extends TurnChannel {
    * what was emitted is kept. Open cards are cancelled first. A driver that takes over 10 s loses its processes.
    */
   readonly signal: AbortSignal;
+  /** Whether tokens or cost are limited. If so, report usage after every step, even where that takes a request. */
+  readonly hasBudget: boolean;
 }
 
 export interface PromptInput<Settings = unknown> extends TurnInput<Settings> {
