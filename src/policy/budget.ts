@@ -16,6 +16,7 @@ export const Budget = z
   .describe("What one turn may spend. A turn that goes past a limit is stopped with `budget_exceeded`.");
 export type Budget = z.infer<typeof Budget>;
 
+const LIMITS = Budget.keyof().options;
 const UNITS: Record<keyof Budget, string> = {
   maxTokens: "tokens",
   maxInputTokens: "input tokens",
@@ -34,7 +35,7 @@ export function checkBudget(budget: Budget | undefined, usage: Usage, elapsedSec
     maxCostUsd: Number((usage.costUsd ?? 0).toFixed(10)),
     maxSeconds: elapsedSeconds,
   };
-  for (const limit of Budget.keyof().options) {
+  for (const limit of LIMITS) {
     const [allowed, spent] = [budget?.[limit], spending[limit]];
     if (allowed === undefined || spent <= allowed) continue;
     return new Failure("budget_exceeded", `The turn used ${spent} ${UNITS[limit]}, and ${limit} is ${allowed}.`, {

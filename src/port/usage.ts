@@ -11,6 +11,8 @@ export const Usage = z.object({
 });
 export type Usage = z.infer<typeof Usage>;
 
+export const USAGE_FIGURES = Usage.keyof().options;
+
 export const NO_USAGE: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0 });
 
 /** How full the model's context is. This is size, not spend. */
@@ -19,7 +21,7 @@ export type ContextSize = z.infer<typeof ContextSize>;
 
 export function addUsage(left: Usage, right: Usage): Usage {
   const sum = { ...left };
-  for (const figure of Usage.keyof().options) {
+  for (const figure of USAGE_FIGURES) {
     const added = right[figure];
     if (added !== undefined) sum[figure] = (left[figure] ?? 0) + added;
   }
@@ -31,7 +33,7 @@ const MAX_FIGURE = 1e12;
 /** The figures are an agent's word. Totals and metrics take only what is finite, not negative and, of tokens, whole. */
 export function countableUsage(reported: Usage): Usage {
   const usage = { ...NO_USAGE };
-  for (const figure of Usage.keyof().options) {
+  for (const figure of USAGE_FIGURES) {
     if (reported[figure] === undefined) continue;
     const bounded = Math.min(Math.max(reported[figure] || 0, 0), MAX_FIGURE);
     usage[figure] = figure === "costUsd" ? bounded : Math.round(bounded);

@@ -1,9 +1,9 @@
 import { sql } from "kysely";
-import { Usage } from "../port/usage.ts";
+import { USAGE_FIGURES, type Usage } from "../port/usage.ts";
 import type { UsageQuery, UsageTotal } from "../resources/usage.ts";
 import type { Database } from "./table.ts";
 
-const FIGURES = ["turns", ...Usage.keyof().options] as const;
+const FIGURES = ["turns", ...USAGE_FIGURES] as const;
 
 /** What was spent, summed by day and agent. It outlives the threads and agents that spent it. */
 export class UsageTable {
