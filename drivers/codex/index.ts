@@ -19,7 +19,14 @@ export type { CodexSettings };
 export const codex: Driver<CodexSettings> = {
   runtime: "codex",
   title: "Codex",
-  caps: { dependency, needsCredential: true, toolGate: "broker", forkNeedsRuntime: true, operatorSettings: ["config"] },
+  caps: {
+    dependency,
+    needsCredential: true,
+    reportsNoCost: true,
+    toolGate: "broker",
+    forkNeedsRuntime: true,
+    operatorSettings: ["config"],
+  },
   settings: CodexSettings,
   prompt,
   steering: { accepts: () => true },

@@ -12,7 +12,7 @@ export function defineLoopRuntime(definition: LoopDefinition): Driver<LoopSettin
   return {
     runtime,
     title,
-    caps: { needsCredential, toolGate: "driver" },
+    caps: { needsCredential, reportsNoCost: true, toolGate: "driver" },
     settings: LoopSettings,
     prompt: (input) => startTurn(definition, input),
     resume: { resume: (input, decided) => resumeTurn(definition, input, decided) },

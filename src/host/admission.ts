@@ -5,6 +5,7 @@ import { type Registry, unsupported } from "../port/registry.ts";
 import type { AcceptedTurn, NewSteer, NewTurn, SteerRecord, TurnRequest } from "../resources/turn.ts";
 import type { Queries, Store } from "../store/store.ts";
 import type { SteerRow, TurnRow } from "../store/tables.ts";
+import { checkCostBudget } from "./cost-budget.ts";
 import type { Guards } from "./guards.ts";
 import { newId } from "./ids.ts";
 import { handOver } from "./replicas/ask-peer.ts";
@@ -52,6 +53,7 @@ export class Admission {
   async startTurn({ id, whenBusy, ...request }: NewTurn, { idSeed }: Seeded = {}): Promise<AcceptedTurn> {
     const { store, registry, guards } = this.#services;
     const scope = await loadThreadScope(store, id);
+    if (request.budget) checkCostBudget(registry.driver(scope.agent.runtime), request.budget);
     if (request.outputSchema) compileOutputSchema(request.outputSchema);
     if (request.command) registry.require(scope.agent.runtime, "commands");
     if (request.command?.name === "goal" && scope.thread.settings.planMode) {

@@ -10,6 +10,7 @@ import type { NewRow } from "../store/table.ts";
 import type { AgentRow, WorkspaceRow } from "../store/tables.ts";
 import type { Vault } from "../store/vault.ts";
 import type { ToolGateway } from "../tools/gateway.ts";
+import { checkCostBudget } from "./cost-budget.ts";
 import { type Credentials, refuseWhileRunning } from "./credentials.ts";
 import type { Guards } from "./guards.ts";
 import { newId } from "./ids.ts";
@@ -136,6 +137,7 @@ export class Agents {
   #check({ runtime, config, settings }: Pick<AgentRow, "runtime" | "config" | "settings">): void {
     const { registry, gateway, guards } = this.#services;
     parseInput(registry.driver(runtime).settings ?? z.strictObject({}), settings);
+    checkCostBudget(registry.driver(runtime), config.budget);
     gateway.check(config.tools ?? []);
     for (const name of config.guards ?? []) guards.named(name);
     if (config.permissionMode === undefined) return;

@@ -10,7 +10,7 @@ export const Budget = z
     maxTokens: z.int().positive().optional().describe("Input and output together, cached input included."),
     maxInputTokens: z.int().positive().optional(),
     maxOutputTokens: z.int().positive().optional(),
-    maxCostUsd: z.number().positive().optional().describe("Holds only on a runtime that reports cost."),
+    maxCostUsd: z.number().positive().optional().describe("Refused by a runtime that never reports cost."),
     maxSeconds: z.number().positive().max(MAX_SECONDS).optional(),
   })
   .describe("What one turn may spend. A turn that goes past a limit is stopped with `budget_exceeded`.");

@@ -30,6 +30,8 @@ export interface Caps {
    * through it in a vendor's own format, or by the driver, with `beforeTool`. Absent: the whole turn waits for that.
    */
   readonly toolGate?: "broker" | "driver";
+  /** Its usage never has a cost, so a budget with `maxCostUsd` is refused. */
+  readonly reportsNoCost?: boolean;
   /** Settings that name a host path, a URL or a command. Only the operator's token may set them. */
   readonly operatorSettings?: readonly string[];
   /** Only `fork` can copy a thread. Otherwise a thread without it is forked by giving a new session the transcript. */

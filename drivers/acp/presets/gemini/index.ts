@@ -28,7 +28,7 @@ const core = new AcpCore<GeminiSettings>({
 export const gemini: Driver<GeminiSettings> = {
   ...acpDriver(core),
   title: "Gemini CLI",
-  caps: { dependency, needsCredential: true, toolGate: "broker" },
+  caps: { dependency, needsCredential: true, reportsNoCost: true, toolGate: "broker" },
   settings: GeminiSettings,
   modes: { menu },
   planMode: { offered: async () => true },
