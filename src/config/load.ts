@@ -4,16 +4,16 @@ import { z } from "zod";
 import { AcpDefinition, defineAcpRuntime } from "../builtin-drivers.ts";
 import type { DroverOptions } from "../create-drover.ts";
 import type { InputGuard } from "../host/guards.ts";
+import { TuningOptions } from "../host/options.ts";
 import type { Driver } from "../port/driver.ts";
 import { DroverError } from "../port/errors.ts";
-import { Timeouts } from "../resources/agent.ts";
 import type { Tool } from "../tools/kit.ts";
 import { KubernetesOptions } from "../workspace/backends/index.ts";
+import { resolvePath } from "../workspace/resolve-path.ts";
 import { readConfigFile } from "./file.ts";
 import { flagOf, SETTING_NAMES, type Settings, variableOf } from "./settings.ts";
-import { readSettings, resolvePath } from "./values.ts";
+import { readSettings } from "./values.ts";
 
-const positive = z.int().positive();
 const having = <Value>(method: string, what: string): z.ZodType<Value> =>
   z.custom<Value>((value) => typeof Object(value)[method] === "function", `must be ${what}`);
 
@@ -24,14 +24,7 @@ const FileOptions = z.strictObject({
   tools: z.array(having<Tool>("run", "a tool from defineTool")).optional(),
   guards: z.record(z.string(), having<InputGuard>("call", "a function")).optional(),
   kubernetes: KubernetesOptions.optional(),
-  installMissing: z.boolean().optional(),
-  standby: z.boolean().optional(),
-  timeouts: Timeouts.optional(),
-  outputLimit: z.strictObject({ maxBytes: positive, maxLines: positive }).optional(),
-  processes: z
-    .strictObject({ maxProcesses: positive, maxIdle: z.int().min(0), idleMs: positive, startMs: positive })
-    .partial()
-    .optional(),
+  ...TuningOptions.shape,
 });
 
 /** The default export of a config file. */

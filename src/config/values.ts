@@ -1,8 +1,9 @@
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import { z } from "zod";
 import { DroverError } from "../port/errors.ts";
+import { resolvePath } from "../workspace/resolve-path.ts";
 import { SETTING_NAMES, SETTINGS, type SettingName, type Settings, type ValueKinds } from "./settings.ts";
+
+const SHOWN_CHARACTERS = 20;
 
 export interface Source {
   read(name: SettingName): unknown;
@@ -19,19 +20,22 @@ export function readSettings({ read, describe, directory }: Source): Settings {
     const given = read(name);
     const value = typeof given === "string" ? given.trim() : given;
     if (value === undefined || value === null || value === "") return [];
-    const parsed = kinds[SETTINGS[name].kind].safeParse(value);
+    const { kind } = SETTINGS[name];
+    const parsed = kinds[kind].safeParse(value);
     if (parsed.success) return [[name, parsed.data]];
-    throw new DroverError("invalid_config", `${describe(name)} must be ${EXPECTED[SETTINGS[name].kind]}.`);
+    throw new DroverError(
+      "invalid_config",
+      `${describe(name)} must be ${EXPECTED[kind]}, but is ${sketch(value, kind)}.`,
+    );
   });
   return Object.fromEntries(entries);
 }
 
-/** A shell leaves the `~` of `--data=~/x` as it is. */
-export function resolvePath(path: string, directory = "."): string {
-  return resolve(
-    directory,
-    path.replace(/^~(?=$|\/)/, () => homedir()),
-  );
+/** Only the start of it, and never a text: a secret may have slipped in. */
+function sketch(value: unknown, kind: keyof ValueKinds): string {
+  return kind === "text" || kind === "secret"
+    ? `a ${typeof value}`
+    : `${JSON.stringify(value)}`.slice(0, SHOWN_CHARACTERS);
 }
 
 const EXPECTED: Record<keyof ValueKinds, string> = {

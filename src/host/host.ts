@@ -1,7 +1,6 @@
 import { silentLogger } from "../port/log.ts";
 import { Registry } from "../port/registry.ts";
 import { Supervisor } from "../process/supervisor.ts";
-import { Timeouts } from "../resources/agent.ts";
 import { applyPatch, parseInput } from "../resources/common.ts";
 import type { NewFork, ThreadRecord } from "../resources/thread.ts";
 import type { UsageTable } from "../store/usage-table.ts";
@@ -81,11 +80,11 @@ export interface Host {
 }
 
 /** Wires the parts together. Each names in its constructor the few services that it takes from here. */
-export async function openHost(options: HostOptions): Promise<Host> {
-  checkOptions(options);
+export async function openHost(given: HostOptions): Promise<Host> {
+  const options = checkOptions(given);
   const { dataDir, cacheDir, log = silentLogger, outputLimit = DEFAULT_OUTPUT_LIMIT } = options;
   const { allowUnisolated = false, installMissing = true, leaseMs = DEFAULT_LEASE_MS, maxTurnsPerOwner } = options;
-  const timeouts = applyPatch(DEFAULT_TIMEOUTS, parseInput(Timeouts, options.timeouts ?? {}, "timeouts"));
+  const timeouts = applyPatch(DEFAULT_TIMEOUTS, options.timeouts ?? {});
   const kubernetes = parseInput(KubernetesOptions.optional(), options.kubernetes, "kubernetes");
   const registry = new Registry(options.drivers ?? []);
   const gateway = new ToolGateway({

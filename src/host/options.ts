@@ -2,11 +2,12 @@ import { z } from "zod";
 import type { Driver } from "../port/driver.ts";
 import type { Logger } from "../port/log.ts";
 import type { SupervisorOptions } from "../process/supervisor.ts";
-import type { Timeouts } from "../resources/agent.ts";
+import { Timeouts } from "../resources/agent.ts";
 import { parseInput } from "../resources/common.ts";
 import type { Tool } from "../tools/kit.ts";
 import type { OutputLimit } from "../turn/output-limit.ts";
 import type { BackendOptions } from "../workspace/backends/index.ts";
+import { resolvePath } from "../workspace/resolve-path.ts";
 import type { InputGuard } from "./guards.ts";
 
 export interface HostOptions extends BackendOptions {
@@ -58,14 +59,38 @@ export const DEFAULT_TIMEOUTS: Required<Timeouts> = {
   toolSilenceMs: 30 * 60_000,
 };
 
-const PlainOptions = z.object({
-  dataDir: z.string().min(1),
+const positive = z.int().positive();
+/** A timer that is set for longer fires at once. */
+const TimerMs = positive.max(2 ** 31 - 1);
+const HostPath = z
+  .string()
+  .trim()
+  .min(1)
+  .transform((path) => resolvePath(path));
+
+/** What the library and the config file take in the same form. */
+export const TuningOptions = z
+  .object({
+    installMissing: z.boolean(),
+    standby: z.boolean(),
+    timeouts: Timeouts,
+    outputLimit: z.strictObject({ maxBytes: positive, maxLines: positive }),
+    processes: z
+      .strictObject({ maxProcesses: positive, maxIdle: z.int().min(0), idleMs: TimerMs, startMs: TimerMs })
+      .partial(),
+  })
+  .partial();
+
+const PlainOptions = TuningOptions.extend({
+  dataDir: HostPath,
+  cacheDir: HostPath.optional(),
   encryptionKey: z.string().min(1).optional(),
+  allowUnisolated: z.boolean().optional(),
   retentionDays: z.number().min(0).max(1_000_000).optional(),
   maxTurnsPerOwner: z.int().min(0).optional(),
 });
 
-/** A `retentionDays` of -1 would delete every thread, and an empty key would protect nothing. */
-export function checkOptions({ dataDir, encryptionKey, retentionDays, maxTurnsPerOwner }: HostOptions): void {
-  parseInput(PlainOptions, { dataDir, encryptionKey, retentionDays, maxTurnsPerOwner }, "options");
+/** A `retentionDays` of -1 would delete every thread, and the text "false" would let agents out of their containers. */
+export function checkOptions(options: HostOptions): HostOptions {
+  return { ...options, ...parseInput(PlainOptions, options, "options") };
 }

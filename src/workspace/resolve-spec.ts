@@ -1,10 +1,10 @@
 import { mkdir, realpath, stat } from "node:fs/promises";
-import { homedir } from "node:os";
-import { join, posix, resolve } from "node:path";
+import { join, posix } from "node:path";
 import { DroverError } from "../port/errors.ts";
 import type { ContainerPlan } from "./backends/backend.ts";
 import { INSIDE } from "./backends/layout.ts";
 import { isWithin, privateDirectories } from "./backends/mounts.ts";
+import { resolvePath } from "./resolve-path.ts";
 import type { ExtraMount, WorkspaceSpec } from "./spec.ts";
 
 type Places = Pick<ContainerPlan, "dataDir" | "cacheDir">;
@@ -28,7 +28,7 @@ export async function resolvePaths(spec: WorkspaceSpec, places: Places, isolated
   };
   const mount = async ({ source, target }: ExtraMount): Promise<ExtraMount> => ({
     source: await check(source),
-    ...(isolated || target ? { target: mountTarget(target ?? absolute(source)) } : {}),
+    ...(isolated || target ? { target: mountTarget(target ?? resolvePath(source)) } : {}),
   });
   return {
     ...spec,
@@ -37,14 +37,10 @@ export async function resolvePaths(spec: WorkspaceSpec, places: Places, isolated
   };
 }
 
-function absolute(path: string): string {
-  return resolve(path.replace(/^~(?=$|\/)/, homedir));
-}
-
 async function existingDirectory(given: string): Promise<string> {
-  const path = await realpath(absolute(given)).catch((cause: NodeJS.ErrnoException) => {
+  const path = await realpath(resolvePath(given)).catch((cause: NodeJS.ErrnoException) => {
     const problem = cause.code === "ENOENT" ? "does not exist" : `cannot be opened (${cause.code})`;
-    throw invalid(`The directory ${absolute(given)} ${problem}.`);
+    throw invalid(`The directory ${resolvePath(given)} ${problem}.`);
   });
   if (!(await stat(path)).isDirectory()) throw invalid(`${path} is not a directory.`);
   return path;

@@ -41,8 +41,10 @@ test("a module brings functions, and names an ACP agent as a runtime", async () 
 test.each([
   ['{"prot": 80}', /Unrecognized key: "prot"/],
   ['{"port": 70000}', /port in .* must be a number from 0 to 65535/],
-  ['{\n"port": 80\n"host": "a"}', /CommaExpected on line 3/],
+  ['{\n"port": 80\n"host": "a"}', /CommaExpected on line 3, column 1/],
   ['{"tools": [{}]}', /tools\[0\]: must be a tool/],
+  ['{"token": 1234}', /token in .* must be text, but is a number/],
+  ['{"processes": {"idleMs": 3000000000}}', /processes.idleMs: Too big/],
   ["[]", /must hold one object/],
 ])("a wrong file is refused with the cause: %j", async (content, message) => {
   await expect(loadConfig(await configFile(content), {})).rejects.toMatchObject({
@@ -52,6 +54,8 @@ test.each([
 });
 
 test("a wrong variable or flag is named as it was written", async () => {
-  await expect(loadConfig({}, { DROVER_DEMO: "maybe" })).rejects.toThrow("DROVER_DEMO must be true or false.");
+  await expect(loadConfig({}, { DROVER_DEMO: "maybe" })).rejects.toThrow(
+    'DROVER_DEMO must be true or false, but is "maybe".',
+  );
   await expect(loadConfig({ drainSeconds: "-1" }, {})).rejects.toThrow("--drain-seconds must be a whole number");
 });

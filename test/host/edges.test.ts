@@ -79,9 +79,13 @@ test("a guess at a request cannot be checked against the store", async () => {
   expect(await storedText(embedded.dataDir)).not.toContain(guess);
 });
 
-test.for([{ retentionDays: -1 }, { maxTurnsPerOwner: 1.5 }, { encryptionKey: "" }])(
-  "%o is refused",
-  async (options) => {
-    await expect(startDrover(options)).rejects.toThrow(Object.keys(options)[0]);
-  },
-);
+test.for([
+  { retentionDays: -1 },
+  { maxTurnsPerOwner: 1.5 },
+  { encryptionKey: "" },
+  { allowUnisolated: "false" },
+  { processes: { maxProcesses: 0 } },
+  { outputLimit: { maxBytes: 10 } },
+])("%o is refused", async (options) => {
+  await expect(startDrover(options)).rejects.toThrow(Object.keys(options)[0]);
+});

@@ -1,7 +1,7 @@
 import type { Agent, Drover, Input, Thread } from "../../api/types.ts";
 import { flagOf } from "../../config/settings.ts";
-import { resolvePath } from "../../config/values.ts";
 import { DroverError, hasCode } from "../../port/errors.ts";
+import { resolvePath } from "../../workspace/resolve-path.ts";
 import { ifMissing, type ReachFlags, requireCredential, secretFrom } from "./reach.ts";
 
 /** Marks the agents that the terminal made, and so may change. */
