@@ -19,11 +19,19 @@ export const NetworkPolicy = z
   );
 export type NetworkPolicy = z.infer<typeof NetworkPolicy>;
 
+/** The kernel refuses a higher `pids.max`. */
+const MAX_PIDS = 2 ** 22;
+
 export const Limits = z
   .strictObject({
-    memoryMb: z.int().min(64).optional().describe("Memory for all its processes together, in MiB, with no swap."),
-    processes: z.int().min(32).optional().describe("How many processes and threads may exist at once."),
-    cpus: z.number().min(0.01).optional().describe("CPU time, in cores."),
+    memoryMb: z
+      .int()
+      .min(64)
+      .max(2 ** 26)
+      .optional()
+      .describe("Memory for all its processes together, in MiB, with no swap."),
+    processes: z.int().min(32).max(MAX_PIDS).optional().describe("How many processes and threads may exist at once."),
+    cpus: z.number().min(0.01).max(8192).optional().describe("CPU time, in cores."),
   })
   .describe("A backend that cannot enforce one of these refuses the workspace.");
 export type Limits = z.infer<typeof Limits>;

@@ -21,6 +21,9 @@ const PROXY_VARIABLES = ["http", "https", "ftp", "all", "no"].flatMap((name) => 
   `${name.toUpperCase()}_PROXY`,
 ]);
 
+/** In a read-only container, Podman's own could grow to half of the host's memory. An image's leftovers might not fit ours. */
+const PODMAN_TMPFS = ["/run:size=64m", "/var/tmp:size=64m,notmpcopyup"];
+
 export function runArguments(engine: Engine, options: RunOptions): string[] {
   const { name, labels, user, confinement, limits, mounts, image, command } = options;
   const { memoryMb, processes, cpus } = limits;
@@ -37,10 +40,19 @@ export function runArguments(engine: Engine, options: RunOptions): string[] {
     [...PROXY_VARIABLES, "NODE_OPTIONS"].map((variable) => `--env=${variable}=`),
     memoryMb ? [`--memory=${memoryMb}m`, `--memory-swap=${memoryMb}m`] : [],
     processes ? [`--pids-limit=${processes}`] : [],
-    cpus ? [`--cpus=${cpus}`] : [],
+    // Docker refuses more cores than it has, and a number with over nine decimals.
+    cpus ? [`--cpus=${Math.min(cpus, engine.cpus).toFixed(3)}`] : [],
+    podmanArguments(engine, mounts),
     mounts.map(engine.translated ? volumeArgument : mountArgument),
     [`--entrypoint=${entrypoint}`, image, ...args],
   ].flat();
+}
+
+function podmanArguments({ client, translated }: Engine, mounts: readonly Mount[]): string[] {
+  if (client !== "podman" && !translated) return [];
+  const inMemory = PODMAN_TMPFS.filter((tmpfs) => !mounts.some(({ target }) => tmpfs.startsWith(`${target}:`)));
+  // Even with no terminal it looks for its detach keys, here among the bridge's bytes.
+  return [...inMemory.map((tmpfs) => `--tmpfs=${tmpfs}`), ...(translated ? [] : ["--detach-keys="])];
 }
 
 /** The value is a line of CSV, so a path with a comma in it must be quoted. */

@@ -15,6 +15,7 @@ export interface Engine {
   readonly translated: boolean;
   readonly platform: Platform;
   readonly rootless: boolean;
+  readonly cpus: number;
   readonly enforces: Readonly<Record<keyof Limits, boolean>>;
 }
 
@@ -27,6 +28,7 @@ const DockerInfo = z
     OSType: z.literal("linux"),
     Architecture: Arch,
     SecurityOptions: z.array(z.string()).nullish(),
+    NCPU: z.int().positive(),
     MemoryLimit: z.boolean(),
     PidsLimit: z.boolean(),
     CpuCfsQuota: z.boolean(),
@@ -35,6 +37,8 @@ const DockerInfo = z
     client: "docker" as const,
     platform: info.Architecture,
     rootless: info.SecurityOptions?.includes("name=rootless") ?? false,
+    remapsUsers: info.SecurityOptions?.includes("name=userns") ?? false,
+    cpus: info.NCPU,
     enforces: { memoryMb: info.MemoryLimit, processes: info.PidsLimit, cpus: info.CpuCfsQuota },
   }));
 
@@ -42,6 +46,7 @@ const PodmanInfo = z
   .object({
     host: z.object({
       arch: Arch,
+      cpus: z.int().positive(),
       cgroupControllers: z.array(z.string()).nullish(),
       security: z.object({ rootless: z.boolean() }),
     }),
@@ -52,12 +57,14 @@ const PodmanInfo = z
       client: "podman" as const,
       platform: host.arch,
       rootless: host.security.rootless,
+      remapsUsers: false,
+      cpus: host.cpus,
       enforces: { memoryMb: has("memory"), processes: has("pids"), cpus: has("cpu") },
     };
   });
 
 /** The answer tells which client it is, since `docker` may be Podman under another name. */
-export const EngineInfo = z.union([DockerInfo, PodmanInfo]);
+const EngineInfo = z.union([DockerInfo, PodmanInfo]);
 
 /** The first of `docker` and `podman` that has an engine behind it, or the one that DROVER_CONTAINER_ENGINE names. */
 export async function findEngine(): Promise<Engine> {
@@ -68,8 +75,10 @@ export async function findEngine(): Promise<Engine> {
     if (!program) continue;
     try {
       const info = EngineInfo.safeParse(JSON.parse(await ask({ program }, ["info", "--format", "{{json .}}"])));
-      if (info.success) return { program, ...info.data, translated: await isTranslated({ program, ...info.data }) };
-      problems.push(`${name} reaches no running engine for Linux on x64 or arm64.`);
+      if (!info.success) problems.push(`${name} reaches no running engine for Linux on x64 or arm64.`);
+      else if (info.data.remapsUsers)
+        problems.push(`${name} runs with userns-remap, so no container could write its workspace's files.`);
+      else return { program, ...info.data, translated: await isTranslated({ program, ...info.data }) };
     } catch (error) {
       problems.push(`${name} is installed, but reaches no engine: ${messageOf(error)}`);
     }

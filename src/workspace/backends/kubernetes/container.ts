@@ -13,7 +13,7 @@ import { isGone } from "./kubectl.ts";
 import type { PodPlan } from "./manifest.ts";
 import type { Pod } from "./pod.ts";
 import { RUN_BRIDGE } from "./scripts.ts";
-import { hasEnded, ranOutOfMemory } from "./status.ts";
+import { disruptionOf, hasEnded, ranOutOfMemory } from "./status.ts";
 import { Supply } from "./supply.ts";
 
 const POST_MORTEM_MS = 3000;
@@ -65,7 +65,7 @@ async function postMortem(pod: Pod, limits: Limits | undefined): Promise<Failure
   const status = await pod.statusOnce(hasEnded, POST_MORTEM_MS).catch((error) => (isGone(error) ? "gone" : undefined));
   if (status === "gone") return new Failure("workspace_unavailable", "The cluster removed the workspace's pod.");
   if (!status) return undefined;
-  const disruption = status.conditions.find(({ type }) => type === "DisruptionTarget")?.message ?? status.message;
+  const disruption = disruptionOf(status);
   if (disruption) return new Failure("workspace_unavailable", `The cluster ended the workspace's pod. ${disruption}`);
   return ranOutOfMemory(status) ? outOfMemory(limits) : undefined;
 }

@@ -6,7 +6,9 @@ const Cause = z.object({ reason: z.string().optional(), message: z.string().opti
 const ContainerStatus = z.object({
   name: z.string(),
   image: z.string(),
-  state: z.object({ running: z.object({}).optional(), waiting: Cause.optional(), terminated: Ending.optional() }),
+  state: z
+    .object({ running: z.object({}).optional(), waiting: Cause.optional(), terminated: Ending.optional() })
+    .default({}),
 });
 
 export const PodStatus = Cause.extend({
@@ -17,7 +19,7 @@ export const PodStatus = Cause.extend({
 });
 export type PodStatus = z.infer<typeof PodStatus>;
 
-const PULL_FAILURES = /ErrImage|ImagePullBackOff|InvalidImageName/;
+const PULL_FAILURES = /ErrImage|ImagePullBackOff|InvalidImageName|SignatureValidationFailed/;
 
 export function isUp({ containerStatuses }: PodStatus): boolean {
   return containerStatuses.length > 0 && containerStatuses.every(({ state }) => state.running);
@@ -41,6 +43,11 @@ export function faultOf(status: PodStatus): string | undefined {
     if (ending?.exitCode) return `The container ${name} failed: ${ending.message ?? ending.reason}`;
   }
   return hasEnded(status) ? `The workspace's pod ended. ${status.message ?? ""}`.trim() : undefined;
+}
+
+/** Why the cluster ended it. A disruption that was called off stays among the conditions, as false. */
+export function disruptionOf({ conditions, message }: PodStatus): string | undefined {
+  return conditions.find(({ type, status }) => type === "DisruptionTarget" && status === "True")?.message ?? message;
 }
 
 /** What the scheduler lacks. A cluster may yet grow to supply it. */
