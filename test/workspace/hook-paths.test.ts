@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { appendFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { namedPaths } from "../../src/workspace/backends/git/named-paths.ts";
@@ -43,4 +43,14 @@ test("hooks that appear where git looks for them stop the workspace and are set 
 test("a hooks path that leads through a link is refused", async () => {
   const directory = rig.directory("git init -q; git config core.hooksPath hooks; mkdir real; ln -s real hooks");
   await expect(rig.open({ directory })).rejects.toThrow(/hooks is a symbolic link/);
+});
+
+test("a repository below the project can forbid no path outside itself, and name only so many", async () => {
+  const directory = rig.directory(`git init -q below; cd below
+    git config core.hooksPath hooks; git config include.path ../../elsewhere`);
+  const { forbidden } = await surveyGit(directory);
+  expect(forbidden).toContain("below/hooks");
+  expect(forbidden).not.toContain("elsewhere");
+  appendFileSync(join(directory, "below/.git/config"), "path = more\n".repeat(1000));
+  await expect(surveyGit(directory)).rejects.toThrow("over 1000 hooks and includes");
 });

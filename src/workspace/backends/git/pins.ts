@@ -19,6 +19,7 @@ export interface GitSurvey {
 
 const REDIRECTS = ["commondir", "config.worktree"];
 const MAX_POINTER_BYTES = 2 ** 20;
+const MAX_NAMED_PATHS = 1000;
 
 /** Finds the project's repository with its worktrees and submodules, or else the repositories just below it. */
 export async function surveyGit(root: string): Promise<GitSurvey> {
@@ -37,6 +38,7 @@ class Survey implements GitSurvey {
   readonly #root: string;
   readonly #outerHooks: readonly string[];
   readonly #seen = new Set<string>();
+  #namedPaths = 0;
 
   constructor(root: string, outerHooks: readonly string[]) {
     this.#root = root;
@@ -111,29 +113,33 @@ class Survey implements GitSurvey {
       const named = namedPaths(await this.#read(config));
       hooks.push(...named.hooks);
       for (const include of named.includes) {
-        const path = await this.#freeze(dirname(config), include);
+        const path = await this.#freeze(dirname(config), include, checkout);
         if (path) configs.add(path);
       }
     }
-    const directories = await Promise.all(hooks.map((named) => this.#freeze(checkout, named)));
+    const directories = await Promise.all(hooks.map((named) => this.#freeze(checkout, named, checkout)));
     for (const directory of [...gitDirectories.map((path) => join(path, "hooks")), ...directories]) {
-      if (directory) await this.#freezeLinked(directory);
+      if (directory) await this.#freezeLinked(directory, checkout);
     }
   }
 
   /** A hook is often a link to a script in the project. */
-  async #freezeLinked(directory: string): Promise<void> {
+  async #freezeLinked(directory: string, checkout: string): Promise<void> {
     if (!(await this.#stat(directory))?.isDirectory()) return;
     for (const entry of await readdir(join(this.#root, directory), { withFileTypes: true })) {
       if (!entry.isSymbolicLink()) continue;
-      await this.#freeze(directory, await readlink(join(this.#root, directory, entry.name)));
+      await this.#freeze(directory, await readlink(join(this.#root, directory, entry.name)), checkout);
     }
   }
 
   /** Makes what git would find at a path unchangeable. Returns that path if it exists and is in the project. */
-  async #freeze(base: string, named: string): Promise<string | undefined> {
+  async #freeze(base: string, named: string, checkout: string): Promise<string | undefined> {
     const absolute = resolve(this.#root, base, named);
     if (!absolute.startsWith(`${this.#root}/`)) return undefined;
+    if (++this.#namedPaths > MAX_NAMED_PATHS) {
+      const problem = `git's configuration names over ${MAX_NAMED_PATHS} hooks and includes in ${this.#root}.`;
+      throw new Failure("workspace_unavailable", `The workspace cannot be protected: ${problem}`);
+    }
     let path = "";
     for (const name of relative(this.#root, absolute).split("/")) {
       path = join(path, name);
@@ -141,7 +147,8 @@ class Survey implements GitSurvey {
       if (stats?.isSymbolicLink()) throw this.#unprotectable(path, "Give git the path that it leads to.");
       if (stats?.isDirectory()) continue;
       if (stats) break;
-      this.forbidden.push(path);
+      // What is forbidden gets renamed, so a repository that an agent made may forbid only paths of its own.
+      if (checkout === "" || path.startsWith(`${checkout}/`)) this.forbidden.push(path);
       return undefined;
     }
     this.pins.push({ path, writable: false });
