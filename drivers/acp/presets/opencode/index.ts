@@ -15,8 +15,8 @@ const standard = acpDriver(
     dependency: () => dependency,
     launch: launchOpenCode,
     fingerprint: (agent, thread) => [agent.instructions, declaredModels(agent, thread), thread?.tools?.timeoutMs],
-    // OpenCode 1.19 opens its database before it sets a busy time-out. So processes that create it at once, or recover
-    // it after a kill, fail with "database is locked".
+    // OpenCode 1.19 opens its database before it sets a busy time-out. So processes that create it at once fail with
+    // "database is locked", and SQLite takes a like lock to recover it after a kill.
     startsAloneWhenCold: true,
     deliversInstructions: true,
     choose: (choices, { agent }) => ({ ...choices, model: choices.model && `${providerOf(agent)}/${choices.model}` }),
