@@ -35,7 +35,9 @@ const McpStatus = z.object({
 
 export const commands: CommandProvider<Settings> = {
   async list(thread, signal): Promise<Command[]> {
-    const { commands } = peekSession(thread) ?? (await readOffer(thread.agent, signal));
+    const session = peekSession(thread);
+    const isCurrent = session?.projectConfig === thread.agent.projectConfig;
+    const { commands } = isCurrent ? session : await readOffer(thread.agent, signal);
     return vocabulary(commands);
   },
 

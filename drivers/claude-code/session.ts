@@ -5,6 +5,7 @@ import {
   type JsonObject,
   onAbort,
   type ProcessScope,
+  type ProjectConfig,
   type ThreadContext,
 } from "agent-drover/driver";
 import type { Choices } from "./choices.ts";
@@ -72,6 +73,11 @@ export class Session {
     this.commands = handshake.commands;
     if (this.state.sessionId ?? this.state.forkOf) await this.#spending.takeOver();
     return handshake;
+  }
+
+  /** What the repository could configure when the process started. */
+  get projectConfig(): ProjectConfig {
+    return this.#thread.agent.projectConfig;
   }
 
   /** Whether this is the session that a thread with this state has. */

@@ -65,3 +65,10 @@ test("an AGENTS.md past the limit fails the turn by name", async () => {
   const { error } = await (await claude.start(claude.play())).fails("runtime_error");
   expect(error.message).toContain("AGENTS.md");
 });
+
+test("a skill can be run as soon as projectConfig admits it, though the thread's process is older", async () => {
+  const claude = await startClaude({ files: PROJECT });
+  await claude.turn();
+  await claude.agent.update({ projectConfig: "all" });
+  expect((await (await claude.thread.command("greet", "Ada")).turn.result()).status).toBe("completed");
+});

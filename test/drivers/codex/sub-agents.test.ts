@@ -44,3 +44,19 @@ test("more work for a sub-agent belongs to the turn that gives it, though it sta
   b.end();
   expect((await finish(second)).ofType("tool_call_end")).toMatchObject([{ result: { content: "Again" } }]);
 });
+
+test("a sub-agent whose start is reported only after the interrupt is stopped all the same", async () => {
+  const codex = fakeCodex();
+  const turn = await (await (await rig.agent()).createThread()).prompt("A");
+  const parent = await codex.accept("a");
+  const interrupted = turn.interrupt();
+  const first = await codex.next("turn/interrupt");
+  parent.notify("item/completed", activity("started"));
+  first.reply();
+  parent.end("interrupted");
+  await interrupted;
+
+  codex.turn("k", "child").start();
+  expect((await codex.next("turn/interrupt")).params).toEqual({ threadId: "child", turnId: "k" });
+  expect((await finish(turn)).ofType("tool_call_end")).toMatchObject([{ toolName: "agent", status: "cancelled" }]);
+});
