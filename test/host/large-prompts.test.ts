@@ -26,7 +26,7 @@ test("large prompts are listed, streamed and forked a few at a time, and none is
   expect(await drover.getThread(fork.id)).toMatchObject({ lastEventId: 3 * sizes.length });
 });
 
-test("the steers that wait for one turn may weigh 32 MiB", async () => {
+test.skipIf(process.env.TEST_STORE)("the steers that wait for one turn may weigh 32 MiB", async () => {
   const { begin } = await startPuppetShow();
   const [turn] = await begin();
   for (let count = 0; count < 4; count += 1) await turn.steer("x".repeat(8 * MIB));

@@ -15,7 +15,12 @@ test("a deleted thread's snapshots go, but not those that another turn goes back
   const write = async (text, on) => {
     const [turn, input] = await begin("go", {}, on);
     await input.beforeTool();
-    await input.thread.agent.workspace.files.write("file", text);
+    const { files } = input.thread.agent.workspace;
+    await files.write("file", text);
+    // So many go into a pack, which is pruned in another way than loose objects.
+    if (text.startsWith("only"))
+      await Promise.all(Array.from({ length: 200 }, (_, n) => files.write(`many/${n}`, text + n)));
+    if (text === "its last") await files.remove("many");
     input.end();
     await turn.result();
     return turn;

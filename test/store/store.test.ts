@@ -66,6 +66,7 @@ describe.for([
         sizes.flatMap((size) => say("x".repeat(size))),
       ),
     );
+    expect(await Promise.all(["a", "none"].map((id) => store.turns.bytes({ id })))).toEqual(["{}".length, 0]);
     const end = await store.feed.end();
     const [events, feed] = [[], []];
     for (const after of [0, 3, 4]) {
