@@ -14,6 +14,7 @@ export async function bundleBridge() {
     bundle: true,
     platform: "node",
     target: "node20",
+    supported: { "dynamic-import": false },
   });
   await chmod(draft, 0o644);
   await rename(draft, `${root}dist/bridge.cjs`);

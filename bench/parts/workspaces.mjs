@@ -22,24 +22,31 @@ await largeFile();
 await tracking();
 await service.close();
 
-/** From nothing to the exit of a first command. */
+/** A workspace is ready when it has answered from inside. Each measure begins with no workspace at all. */
 async function start() {
-  async function bubblewrap() {
+  const bubblewrap = (use) => async () => {
     const started = performance.now();
     const workspace = await service.drover.createWorkspace({ backend: "bubblewrap" });
-    if ((await workspace.exec("true")).exitCode !== 0) throw new Error("The command failed.");
+    await use(workspace);
     const ms = performance.now() - started;
     await workspace.delete();
     return { ms };
-  }
+  };
+  const starts = {
+    ready: bubblewrap((workspace) => workspace.listFiles(".")),
+    "a first command's exit": bubblewrap(async (workspace) => {
+      if ((await workspace.exec("true")).exitCode !== 0) throw new Error("The command failed.");
+    }),
+  };
   const podman = async () => ({
     ms: await timed(() => execa("podman", ["run", "--rm", "--pull=never", "--network=none", IMAGE, "true"])),
   });
   const hasImage = !(await execa("podman", ["image", "exists", IMAGE], { reject: false })).failed;
-  const rows = await interleaved({ bubblewrap, ...(hasImage && { podman }) }, { samples: 9 });
-  table("To a first command's exit", rows);
-  if (hasImage) target("bubblewrap", rows.bubblewrap.ms / rows.podman.ms, { atMost: 0.5, unit: "of podman run" });
-  else console.log("Left out: podman run. It needs scripts/install-engine.sh.");
+  const rows = await interleaved({ ...starts, ...(hasImage && { "podman run": podman }) }, { samples: 15 });
+  table("A new bubblewrap workspace", rows);
+  if (!hasImage) return console.log("Left out: podman run. It needs scripts/install-engine.sh.");
+  for (const name of Object.keys(starts))
+    target(name, rows[name].ms / rows["podman run"].ms, { atMost: 0.5, unit: "of podman run" });
 }
 
 async function largeFile() {

@@ -14,7 +14,8 @@ export async function listen(): Promise<number> {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address() as AddressInfo;
-  await handOver(server);
+  // The service waits for that itself.
+  void handOver(server);
   return port;
 }
 

@@ -1,7 +1,7 @@
 /** The bridge: the one program of Drover's that runs inside a workspace. It is bundled, and imports no package. */
+import { once } from "node:events";
 import { createServer, type ServerHttp2Stream } from "node:http2";
 import { Socket } from "node:net";
-import { json } from "node:stream/consumers";
 import { keepChannel } from "./channels.ts";
 import * as files from "./files.ts";
 import { harden } from "./harden.ts";
@@ -55,7 +55,7 @@ function route(stream: ServerHttp2Stream, path: string): void {
 }
 
 async function answer(stream: ServerHttp2Stream, name: CallName): Promise<void> {
-  const reply = await json(stream.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>)
+  const reply = await readRequest(stream)
     .then((request): Promise<unknown> => handlers[name](request as never))
     .then(
       (result) => ({ result }),
@@ -64,6 +64,15 @@ async function answer(stream: ServerHttp2Stream, name: CallName): Promise<void> 
   if (stream.destroyed || stream.closed) return;
   stream.respond();
   stream.end(JSON.stringify(reply));
+}
+
+async function readRequest(stream: ServerHttp2Stream): Promise<unknown> {
+  const pieces: string[] = [];
+  await once(
+    stream.setEncoding("utf8").on("data", (text: string) => pieces.push(text)),
+    "end",
+  );
+  return JSON.parse(pieces.join(""));
 }
 
 async function quit(): Promise<void> {

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn as spawnChild } from "node:child_process";
 import { once } from "node:events";
-import { access } from "node:fs/promises";
+import { accessSync } from "node:fs";
 import type { ServerHttp2Stream } from "node:http2";
 import type { Socket } from "node:net";
 import type { Writable } from "node:stream";
@@ -22,7 +22,7 @@ export async function spawn({ tag, command, args, env, cwd, pipes }: CallRequest
   const sockets: Socket[] = [];
   try {
     // Otherwise a missing directory is reported as a missing command.
-    await access(cwd);
+    accessSync(cwd);
     for (const ticket of "tickets" in pipes ? pipes.tickets : []) sockets.push(await dial(ticket));
     const killsBefore = countMemoryKills(options.memoryEvents);
     // `detached` gives it a session of its own, and so no controlling terminal.

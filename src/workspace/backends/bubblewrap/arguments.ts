@@ -5,7 +5,7 @@ import type { Mount } from "../mounts.ts";
 import type { System } from "./system.ts";
 
 /** The descriptors that bubblewrap is started with, after the usual three. */
-export const FD = { bridge: 3, seccomp: 4, info: 5, proceed: 6, ipc: 7 } as const;
+export const FD = { bridge: 3, seccomp: 4, info: 5, proceed: 6, ipc: 7, firstCopy: 8 } as const;
 
 const MEMORY_EVENTS = "/opt/drover/memory-events";
 const NAMESPACES = ["user", "pid", "net", "ipc", "uts", "cgroup-try"].map((name) => `--unshare-${name}`);
@@ -13,12 +13,14 @@ const NAMESPACES = ["user", "pid", "net", "ipc", "uts", "cgroup-try"].map((name)
 interface Layout {
   readonly system: System;
   readonly mounts: readonly Mount[];
+  /** Where the content of each descriptor from `FD.firstCopy` on goes. */
+  readonly copies: readonly string[];
   /** The service is root and the workspace's owner is not, so the service writes the id maps itself. */
   readonly dropsRoot: boolean;
   readonly memoryEvents?: string;
 }
 
-export function bubblewrapArguments({ system, mounts, dropsRoot, memoryEvents }: Layout): string[] {
+export function bubblewrapArguments({ system, mounts, copies, dropsRoot, memoryEvents }: Layout): string[] {
   const options: BridgeOptions = {
     fd: FD.bridge,
     become: dropsRoot ? AGENT_ID : undefined,
@@ -33,6 +35,7 @@ export function bubblewrapArguments({ system, mounts, dropsRoot, memoryEvents }:
     ["--seccomp", FD.seccomp, "--info-fd", FD.info, "--setenv", "NODE_CHANNEL_FD", FD.ipc],
     identity,
     ["--proc", "/proc", "--dev", "/dev"],
+    copies.flatMap((target, index) => ["--dir", dirname(target), "--file", FD.firstCopy + index, target]),
     mountArguments(system, mounts),
     memoryEvents ? ["--ro-bind", memoryEvents, MEMORY_EVENTS] : [],
     // The kernel's settings go by the user id outside, which is root's for a directory that root owns.
@@ -45,7 +48,8 @@ export function bubblewrapArguments({ system, mounts, dropsRoot, memoryEvents }:
 
 /** For a run that shows whether this machine lets bubblewrap work. */
 export function trialArguments(system: System): string[] {
-  return [...NAMESPACES, "--proc", "/proc", ...mountArguments(system, system.mounts), system.node, "--version"];
+  const mounts = [...system.mounts, ...system.files.map((path) => ({ source: path, target: path }))];
+  return [...NAMESPACES, "--proc", "/proc", ...mountArguments(system, mounts), system.node, "--version"];
 }
 
 function mountArguments(system: System, mounts: readonly Mount[]): string[] {

@@ -1,4 +1,4 @@
-import { readFile, writeFile } from "node:fs/promises";
+import { readFileSync, writeFileSync } from "node:fs";
 import { AGENT_ID } from "../layout.ts";
 import type { Owner } from "../storage.ts";
 
@@ -6,10 +6,10 @@ import type { Owner } from "../storage.ts";
  * Maps a root service's ids into a new user namespace, with the owner's and the agent's exchanged. Bubblewrap can then
  * reach every path as root, and the bridge becomes the owner before it serves.
  */
-export async function mapIds(pid: number, owner: Owner): Promise<void> {
+export function mapIds(pid: number, owner: Owner): void {
   for (const kind of ["uid", "gid"] as const) {
-    const available = await readFile(`/proc/self/${kind}_map`, "utf8");
-    await writeFile(`/proc/${pid}/${kind}_map`, exchangeIds(available, owner[kind], AGENT_ID));
+    const available = readFileSync(`/proc/self/${kind}_map`, "utf8");
+    writeFileSync(`/proc/${pid}/${kind}_map`, exchangeIds(available, owner[kind], AGENT_ID));
   }
 }
 

@@ -7,11 +7,10 @@ import { runProgram } from "../../run-program.ts";
 import type { WorkspaceSpec } from "../../spec.ts";
 import type { Backend, Container, ContainerPlan } from "../backend.ts";
 import { withDiskGuard } from "../disk-guard.ts";
-import { writeEtc } from "../etc.ts";
 import { findProgram } from "../find-program.ts";
 import { withGitGuard } from "../git/guard.ts";
 import type { Pin } from "../git/pins.ts";
-import { AGENT_ID, bridgeFile, hostPlatform, INSIDE, SYSTEM_PATH } from "../layout.ts";
+import { bridgeFile, hostPlatform, INSIDE, SYSTEM_PATH } from "../layout.ts";
 import { outOfMemory } from "../limits.ts";
 import { planMounts } from "../mounts.ts";
 import { makeOwned, prepareStorage, type Storage, writeReadable } from "../storage.ts";
@@ -56,11 +55,10 @@ async function run(program: string, plan: ContainerPlan, storage: Storage, pins:
   // On disk, since a tmpfs could grow to half of the host's memory.
   const shm = { source: join(storage.scratch, "shm"), target: "/dev/shm", writable: true };
   const bridge = { source: bridgeFile(), target: INSIDE.bridge };
-  const [etc] = await Promise.all([
-    writeEtc(storage.system, { uid: AGENT_ID, gid: AGENT_ID }, system.shell),
+  const [mounts] = await Promise.all([
+    planMounts({ plan, storage, pins, system: [...system.mounts, shm, bridge] }),
     makeOwned(shm.source, storage.owner),
   ]);
-  const mounts = await planMounts({ plan, storage, pins, system: [...system.mounts, ...etc, shm, bridge] });
   const cgroup = await createCgroup(limits);
   const sandbox = startSandbox({ program, system, mounts, owner: storage.owner, cgroup });
   let stopReason: Failure | undefined;

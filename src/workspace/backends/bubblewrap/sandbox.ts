@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { closeSync, openSync } from "node:fs";
 import type { Duplex } from "node:stream";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -7,7 +8,8 @@ import { Failure, messageOf } from "../../../port/errors.ts";
 import { killOne, statusFields } from "../../bridge/process-tree.ts";
 import { DirectSockets } from "../../link/direct.ts";
 import { deathOf } from "../child.ts";
-import { hostPlatform, SYSTEM_PATH } from "../layout.ts";
+import { etcFiles } from "../etc.ts";
+import { AGENT_ID, hostPlatform, SYSTEM_PATH } from "../layout.ts";
 import type { Mount } from "../mounts.ts";
 import { seccompFilter } from "../seccomp.ts";
 import { isRoot, type Owner } from "../storage.ts";
@@ -47,21 +49,36 @@ export interface Sandbox {
 export function startSandbox({ program, system, mounts, owner, cgroup }: SandboxOptions): Sandbox {
   const staysRoot = owner.uid === 0;
   const dropsRoot = isRoot() && !staysRoot;
+  const made = Object.entries(etcFiles({ uid: AGENT_ID, gid: AGENT_ID }, system.shell));
+  const copies = [...made.map(([name]) => `/etc/${name}`), ...system.files];
   const [command = program, ...args] = [
     ...(staysRoot ? WITH_READ_ONLY_DEVICES : []),
     program,
-    ...bubblewrapArguments({ system, mounts, dropsRoot, memoryEvents: cgroup.memoryEvents }),
+    ...bubblewrapArguments({ system, mounts, copies, dropsRoot, memoryEvents: cgroup.memoryEvents }),
   ];
+  using shared = openAll(system.files);
   const child = spawn(command, args, {
     // Bubblewrap's first process keeps the environment that it was given, where the agent can read it.
     env: staysRoot ? { PATH: SYSTEM_PATH } : {},
     cwd: "/",
     detached: true,
-    stdio: ["ignore", "ignore", "pipe", "pipe", "pipe", "pipe", "pipe", "ipc"],
+    stdio: [
+      "ignore",
+      "ignore",
+      "pipe",
+      "pipe",
+      "pipe",
+      "pipe",
+      "pipe",
+      "ipc",
+      ...made.map(() => "pipe" as const),
+      ...shared.fds,
+    ],
   });
   const death = deathOf(child);
   const pipe = (fd: number): Duplex => child.stdio[fd] as Duplex;
   pipe(FD.seccomp).end(seccompFilter(hostPlatform.arch));
+  for (const [index, [, content]] of made.entries()) pipe(FD.firstCopy + index).end(content);
 
   const first = json(pipe(FD.info))
     .then((info) => SandboxInfo.parse(info)["child-pid"])
@@ -73,7 +90,8 @@ export function startSandbox({ program, system, mounts, owner, cgroup }: Sandbox
   };
   const prepared = first.then(async (pid): Promise<Failure | undefined> => {
     try {
-      if (pid) await Promise.all([cgroup.add(pid), dropsRoot && mapIds(pid, owner)]);
+      if (pid && dropsRoot) mapIds(pid, owner);
+      if (pid) await cgroup.add(pid);
     } catch (cause) {
       await kill();
       return new Failure("workspace_unavailable", `Cannot set the workspace up: ${messageOf(cause)}`, { cause });
@@ -86,6 +104,20 @@ export function startSandbox({ program, system, mounts, owner, cgroup }: Sandbox
     return (await prepared) ?? failure;
   });
   return { pipe: pipe(FD.bridge), direct: DirectSockets.from(child), ended, kill: () => void kill() };
+}
+
+function openAll(paths: readonly string[]): Disposable & { readonly fds: readonly number[] } {
+  const fds: number[] = [];
+  const close = (): void => {
+    for (const fd of fds) closeSync(fd);
+  };
+  try {
+    for (const path of paths) fds.push(openSync(path, "r"));
+  } catch (error) {
+    close();
+    throw error;
+  }
+  return { fds, [Symbol.dispose]: close };
 }
 
 /** The first process of a PID namespace becomes a zombie only after all the others have gone. */

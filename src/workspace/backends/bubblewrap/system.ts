@@ -1,4 +1,13 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
+import {
+  constants,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { INSIDE } from "../layout.ts";
 import { isWithin, type Mount } from "../mounts.ts";
@@ -6,6 +15,8 @@ import { isWithin, type Mount } from "../mounts.ts";
 /** The host's programs, as a workspace gets them. */
 export interface System {
   readonly mounts: readonly Mount[];
+  /** Small files. Bubblewrap copies one in a tenth of the time that it takes to mount it. */
+  readonly files: readonly string[];
   readonly links: readonly { readonly path: string; readonly to: string }[];
   readonly node: string;
   readonly shell: string;
@@ -27,24 +38,38 @@ const CERTIFICATES = [
 ];
 
 export function findSystem(node = process.execPath): System {
-  const present = TOP_LEVEL.filter((path) => existsSync(path));
-  const linked = present.filter((path) => lstatSync(path).isSymbolicLink());
   const etc = readdirSync("/etc").flatMap((name) => (SHARED_ETC.test(name) ? `/etc/${name}` : []));
-  const shared = [...present.filter((path) => !linked.includes(path)), ...etc, ...CERTIFICATES];
+  const shared = [...TOP_LEVEL, ...etc, ...CERTIFICATES].filter((path) => existsSync(path));
+  // Where `localtime` is no link, every Node and Bun compares it with each zone's file as it starts.
+  const linked = shared.filter(
+    (path) => lstatSync(path).isSymbolicLink() && (TOP_LEVEL.includes(path) || isWithin(realpathSync(path), "/usr")),
+  );
+  const files = shared.filter((path) => !linked.includes(path) && isPublicFile(statSync(path)));
   const runtime = nodeRuntime(node);
   return {
+    files,
     mounts: [
-      ...shared.filter((path) => existsSync(path)).map((path) => ({ source: path, target: path })),
+      ...shared
+        .filter((path) => !linked.includes(path) && !files.includes(path))
+        .map((path) => ({ source: path, target: path })),
       ...runtime.mounts,
     ],
-    links: [...linked.map((path) => ({ path, to: readlinkSync(path) })), ...runtime.links],
+    links: [
+      ...linked.map((path) => ({ path, to: TOP_LEVEL.includes(path) ? readlinkSync(path) : realpathSync(path) })),
+      ...runtime.links,
+    ],
     node: runtime.node,
     shell: existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh",
   };
 }
 
+/** A copy would not keep a narrower mode. */
+function isPublicFile(stats: Stats): boolean {
+  return stats.isFile() && (stats.mode & constants.S_IROTH) !== 0;
+}
+
 /** Node may be installed in a home directory, as by nvm. Then it comes in with its libraries and npm, and nothing else. */
-function nodeRuntime(node: string): Omit<System, "shell"> {
+function nodeRuntime(node: string): Omit<System, "shell" | "files"> {
   const inside = `${INSIDE.node}/bin/node`;
   if (isWithin(node, "/usr")) return { mounts: [], links: [{ path: inside, to: node }], node: inside };
   const lib = join(dirname(node), "../lib");

@@ -1,6 +1,5 @@
 import { readdir } from "node:fs/promises";
 import { promisify } from "node:util";
-import { gzip } from "node:zlib";
 import type { CallReply, CallRequest, ShadowPlace } from "../protocol.ts";
 import { changedFiles, patchOf } from "./compare.ts";
 import { pruneTo } from "./prune.ts";
@@ -30,6 +29,8 @@ export function compare({ place, ...pair }: CallRequest<"compare">): Promise<Cal
 }
 
 export async function patch({ place, ...pair }: CallRequest<"patch">): Promise<CallReply<"patch">> {
+  // Loaded late, because every start would wait for it.
+  const { gzip } = await import("node:zlib");
   return (await promisify(gzip)(await patchOf(shadowAt(place), pair))).toString("base64");
 }
 
