@@ -41,9 +41,7 @@ const CONTESTANTS = {
 for (const contestant of Object.values(CONTESTANTS)) await sample(contestant, 10);
 const rows = {};
 for (const rounds of [10, 100, 1000]) {
-  const medians = await interleaved(CONTESTANTS, { samples: 3, warmUps: 0 }, (contestant) =>
-    sample(contestant, rounds),
-  );
+  const medians = await interleaved(CONTESTANTS, { samples: 7 }, (contestant) => sample(contestant, rounds));
   rows[`${rounds} rounds`] = mapValues(medians, ({ microseconds }) => microseconds);
 }
 table("A round, microseconds", rows);

@@ -55,8 +55,9 @@ function newThreads(contestants) {
 async function bursts({ "codex-sdk": _sendsNoDeltas, [PREWARMED]: _sameAsUnwarmed, ...contestants }) {
   const threads = await openThreads(contestants, 1);
   return interleaved(contestants, { samples: 5 }, async ({ turn }, name) => {
-    await settle();
-    const { firstMs, lastMs } = await turn(BURST, threads[name]);
+    const burst = () => settle().then(() => turn(BURST, threads[name]));
+    // Now and then sandbox-agent 0.4 drops part of a flood.
+    const { firstMs, lastMs } = await (name.startsWith("sandbox-agent") ? burst().catch(burst) : burst());
     return { "5,000 deltas": lastMs - firstMs };
   });
 }

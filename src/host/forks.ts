@@ -110,5 +110,5 @@ async function copyTurn(tx: Queries, { seq: _, ...turn }: TurnRow, fork: ThreadS
     owner: fork.owner,
     copyOf: turn.copyOf ?? turn.id,
   });
-  await tx.events.copy(turn.id, place, fork.lastEventId);
+  await tx.events.copy(turn, place, fork.lastEventId);
 }

@@ -164,7 +164,7 @@ async function* earlierTurns(db: Queries, threadId: string): AsyncGenerator<Mess
   while (true) {
     const turn = await db.turns.first({ threadId, endEventId: { below } }, { by: "endEventId", order: "desc" });
     if (!turn?.endEventId) return;
-    yield transcriptOf(await db.events.ofTurn(turn.id));
+    yield transcriptOf(await db.events.ofTurn(turn));
     if (turn.request.freshSession && turn.forkPoint) return;
     below = turn.endEventId;
   }

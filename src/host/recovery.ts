@@ -31,7 +31,7 @@ export async function recoverTurns(
   for (const id of await store.turns.column("id", { status: "running", agentId })) {
     const turn = runner.find(id) ? undefined : await store.turns.first({ id, status: "running" });
     if (!turn) continue;
-    const past = await store.events.ofTurn(turn.id);
+    const past = await store.events.ofTurn(turn);
     if (!turn.suspension) await runner.abandon(turn, past);
     else if (goOn) runner.start({ turn, past, scope: await loadThreadScope(store, turn.threadId) });
   }

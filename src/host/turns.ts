@@ -39,7 +39,7 @@ export class Turns {
     const { store, wakeups } = this.#services;
     const ended = waitMs ? await wakeups.within(id, () => this.#ifEnded(id), { ms: waitMs, signal }) : undefined;
     const turn = ended ?? (await store.turns.get(id));
-    return presentTurn(turn, await store.events.ofTurn(id));
+    return presentTurn(turn, await store.events.ofTurn(turn));
   }
 
   async list({ id, ...query }: TurnQuery): Promise<Page<TurnSummary>> {

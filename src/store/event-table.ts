@@ -1,14 +1,20 @@
-import { sql } from "kysely";
+import { type SelectQueryBuilder, sql } from "kysely";
 import type { StoredEvent, StreamEvent } from "../port/events.ts";
 import { bytesIn, countFitting } from "./pages.ts";
 import type { RunStatement } from "./statements.ts";
-import type { Database, RawRow } from "./table.ts";
+import type { Database, RawRow, RawTables } from "./table.ts";
+import type { TurnRow } from "./tables.ts";
 
 /** Keeps a statement's parameters well under every database's limit. */
 const ROWS_PER_INSERT = 64;
 const SMALL_EVENT_BYTES = 16 * 1024;
 const ANY_EVENT_BYTES = 2 ** 31 - 1;
 const COLUMNS = ["id", "threadId", "turnId", "at", "data"] as const;
+
+/** As the index says it. With the words in it too, every delta would write a second page. */
+const IS_INDEXED_BY_TURN = sql<boolean>`type not in ('text_delta', 'reasoning_delta')`;
+
+type TurnSpan = Pick<TurnRow, "id" | "threadId" | "endEventId">;
 
 export interface TurnPlace {
   readonly threadId: string;
@@ -81,25 +87,41 @@ export class EventTable {
     return rows.map(({ bytes: _, ...row }) => decodeEvent(row));
   }
 
-  async ofTurn(turnId: string): Promise<StoredEvent[]> {
-    const query = this.#db.selectFrom("events").select(COLUMNS).where("turnId", "=", turnId);
-    return (await query.orderBy("id").execute()).map(decodeEvent);
+  async ofTurn(turn: TurnSpan): Promise<StoredEvent[]> {
+    return (await this.#within(turn).select(COLUMNS).orderBy("id").execute()).map(decodeEvent);
   }
 
   /** Gives a fork the events of one of its source's turns, under the same ids. */
-  async copy(turnId: string, to: TurnPlace, lastId: number): Promise<void> {
-    await this.#db
-      .insertInto("events")
-      .columns(["threadId", "turnId", "id", "type", "at", "data"])
-      .expression((eb) =>
-        eb
-          .selectFrom("events")
-          .select([eb.val(to.threadId).as("threadId"), eb.val(to.turnId).as("turnId"), "id", "type", "at", "data"])
-          .where("turnId", "=", turnId)
-          .where("id", "<=", lastId)
-          .orderBy("id"),
+  async copy(turn: TurnSpan, to: TurnPlace, lastId: number): Promise<void> {
+    const copies = this.#within(turn)
+      .select((eb) => [eb.val(to.threadId).as("threadId"), eb.val(to.turnId).as("turnId")])
+      .select(["id", "type", "at", "data"])
+      .where("id", "<=", lastId)
+      .orderBy("id");
+    const columns = ["threadId", "turnId", "id", "type", "at", "data"];
+    await this.#db.insertInto("events").columns(columns).expression(copies).execute();
+  }
+
+  /** A turn's words lie between its start and its end. What came later is found by the turn's id. */
+  #within({
+    id,
+    threadId,
+    endEventId = Number.MAX_SAFE_INTEGER,
+  }: TurnSpan): SelectQueryBuilder<RawTables, string, object> {
+    const indexed = this.#db.selectFrom("events").where("turnId", "=", id).where(IS_INDEXED_BY_TURN);
+    const own = this.#db
+      .selectFrom("events")
+      .selectAll()
+      .where("threadId", "=", threadId)
+      .where(
+        "id",
+        ">=",
+        indexed.select(({ fn }) => fn.min("id").as("id")),
       )
-      .execute();
+      .where("id", "<=", endEventId)
+      .where("turnId", "=", id);
+    const late = indexed.selectAll().where("id", ">", endEventId);
+    return this.#db.selectFrom(own.unionAll(late).as("events"));
   }
 }
 

@@ -1,4 +1,4 @@
-import type { CreateTableBuilder, Kysely } from "kysely";
+import { type CreateTableBuilder, type Kysely, sql } from "kysely";
 import { createReplicaTables } from "./postgres/schema.ts";
 
 export type Dialect = "sqlite" | "postgres";
@@ -21,6 +21,8 @@ export async function createInitialTables(target: Target): Promise<void> {
       .ifNotExists()
       .execute();
   }
+  const byTurn = db.schema.createIndex("events_turnId_id").on("events").columns(["turnId", "id"]);
+  await byTurn.where(sql<boolean>`type not in ('text_delta', 'reasoning_delta')`).ifNotExists().execute();
   const names = tables.map((table) => table.toOperationNode().table.table.identifier.name);
   if (dialect === "postgres") await createReplicaTables(db, names);
 }
@@ -124,7 +126,6 @@ const INITIAL_INDEXES: readonly [table: string, ...columns: string[]][] = [
   ["resends", "webhookId", "dueAt", "updatedAt"],
   ["resends", "webhookId", "seq"],
   ["usage", "agentId", "day"],
-  ["events", "turnId", "id"],
 ];
 
 function sequencedTable({ db, dialect }: Target, name: string): TableBuilder {

@@ -2,6 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import type { Compilable, CompiledQuery } from "kysely";
 import type { Database, RawRow } from "./table.ts";
 
+/** A list of each length has a shape of its own. */
+const MAX_SHAPES = 500;
+
 /** A way to the database, outside any transaction or inside one. */
 export interface Connection {
   readonly db: Database;
@@ -30,6 +33,7 @@ export class Statements {
   #compile({ shape, values, build }: Statement): CompiledQuery {
     const compiled = build().compile();
     if (!isDeepStrictEqual(compiled.parameters, values)) throw new Error(`The values of "${shape}" are out of order.`);
+    if (this.#compiled.size >= MAX_SHAPES) this.#compiled.clear();
     this.#compiled.set(shape, { ...compiled, parameters: [] });
     return compiled;
   }

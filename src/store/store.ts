@@ -62,7 +62,7 @@ function queriesOn(db: Database, engine: Engine, run: RunStatement): Queries {
   return {
     ...tables,
     events: new EventTable(db, run),
-    usage: new UsageTable(db),
+    usage: new UsageTable(db, run),
     takeTurns: (key) => engine.takeTurns(db, key),
   };
 }

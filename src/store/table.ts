@@ -61,8 +61,15 @@ export class Table<Of extends Row> {
   }
 
   async all(filter: Filter<Of>, { by = "seq", order = "asc", limit }: Ordering<Of> = {}): Promise<Of[]> {
-    const query = this.#db.selectFrom(this.#name).selectAll().where(matching(filter)).orderBy<string>(by, order);
-    const rows = await (limit === undefined ? query : query.limit(limit)).execute();
+    const conditions = conditionsOf(filter);
+    const rows = await this.#run({
+      shape: `all ${this.#name} ${conditions.map(shapeOf)} ${by} ${order} ${limit === undefined}`,
+      values: [...operandsOf(conditions), ...(limit === undefined ? [] : [limit])],
+      build: () => {
+        const query = this.#db.selectFrom(this.#name).selectAll().where(matching(filter)).orderBy<string>(by, order);
+        return limit === undefined ? query : query.limit(limit);
+      },
+    });
     return rows.map((raw) => this.#decode(raw));
   }
 
@@ -126,7 +133,7 @@ export class Table<Of extends Row> {
     const conditions = conditionsOf(filter);
     const [raw] = await this.#write({
       shape: `update ${this.#name} ${Object.keys(columns)} ${conditions.map(shapeOf)}`,
-      values: [...Object.values(columns), ...conditions.flatMap(({ operand }) => operand ?? [])],
+      values: [...Object.values(columns), ...operandsOf(conditions)],
       build: () => this.#db.updateTable(this.#name).set(columns).where(matching(filter)).returningAll(),
     });
     return raw && this.#decode(raw);
@@ -197,6 +204,10 @@ function conditionsOf(filter: object): Condition[] {
       ? { column, operator: "<", operand: wanted.below }
       : { column, operator: "=", operand: wanted };
   });
+}
+
+function operandsOf(conditions: readonly Condition[]): unknown[] {
+  return conditions.flatMap(({ operand }) => operand ?? []);
 }
 
 function shapeOf({ column, operator, operand }: Condition): string {

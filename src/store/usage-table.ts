@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { USAGE_FIGURES, type Usage } from "../port/usage.ts";
 import type { UsageQuery, UsageTotal } from "../resources/usage.ts";
+import type { RunStatement } from "./statements.ts";
 import type { Database } from "./table.ts";
 
 const FIGURES = ["turns", ...USAGE_FIGURES] as const;
@@ -8,20 +9,31 @@ const FIGURES = ["turns", ...USAGE_FIGURES] as const;
 /** What was spent, summed by day and agent. It outlives the threads and agents that spent it. */
 export class UsageTable {
   readonly #db: Database;
+  readonly #run: RunStatement;
 
-  constructor(db: Database) {
+  constructor(db: Database, run: RunStatement) {
     this.#db = db;
+    this.#run = run;
   }
 
   async addTurn({ owner = "", agentId }: { owner?: string; agentId: string }, usage: Usage): Promise<void> {
     const spent: Partial<UsageTotal> = { ...usage, turns: 1 };
     const day = new Date().toISOString().slice(0, 10);
-    const sums = FIGURES.map((name) => [name, sql`${sql.ref(`usage.${name}`)} + ${sql.ref(`excluded.${name}`)}`]);
-    await this.#db
-      .insertInto("usage")
-      .values({ owner, day, agentId, ...Object.fromEntries(FIGURES.map((name) => [name, spent[name] ?? 0])) })
-      .onConflict((conflict) => conflict.columns(["owner", "day", "agentId"]).doUpdateSet(Object.fromEntries(sums)))
-      .execute();
+    const row = { owner, day, agentId, ...Object.fromEntries(FIGURES.map((name) => [name, spent[name] ?? 0])) };
+    const sumOf = (name: string): unknown => sql`${sql.ref(`usage.${name}`)} + ${sql.ref(`excluded.${name}`)}`;
+    await this.#run({
+      shape: "add usage",
+      values: Object.values(row),
+      build: () =>
+        this.#db
+          .insertInto("usage")
+          .values(row)
+          .onConflict((conflict) =>
+            conflict
+              .columns(["owner", "day", "agentId"])
+              .doUpdateSet(Object.fromEntries(FIGURES.map((name) => [name, sumOf(name)]))),
+          ),
+    });
   }
 
   /** One total, or with `by`, one for each value of it. */

@@ -103,7 +103,30 @@ describe.for([
     const won = await twenty((id) => store.threads.update("a", { activeTurnId: id }, { activeTurnId: null }));
     expect(won.filter(Boolean)).toHaveLength(1);
     await twenty((text) => store.transaction((tx) => tx.events.append(place, say(text))));
-    expect((await store.events.ofTurn("a")).map(({ id }) => id)).toEqual(await twenty((index) => Number(index) + 1));
+    expect((await store.events.after("a", 0, 100)).map(({ id }) => id)).toEqual(
+      await twenty((index) => Number(index) + 1),
+    );
+  });
+
+  check("a turn's events are its own from its start on, the late ones too", async () => {
+    const store = await open();
+    const own = await addTurn(store);
+    const other = { ...own, turnId: "b" };
+    const only = (type) => [{ type }];
+    const appends = [
+      [other, only("agent_start")],
+      [own, [...only("agent_start"), ...say("one")]],
+      [other, say("not its own")],
+      [own, [...say("two"), ...only("agent_end")]],
+      [other, say("nor this")],
+      [own, only("tool_call_late_result")],
+    ];
+    for (const [place, events] of appends) await store.transaction((tx) => tx.events.append(place, events));
+    for (const endEventId of [undefined, 6]) {
+      const events = await store.events.ofTurn({ id: "a", threadId: "a", endEventId });
+      expect(events.map(({ id }) => id)).toEqual([2, 3, 5, 6, 8]);
+    }
+    expect(await store.events.ofTurn({ id: "queued", threadId: "a" })).toEqual([]);
   });
 
   check("a transaction that throws leaves nothing, and a deleted thread takes its rows along", async () => {
@@ -114,7 +137,7 @@ describe.for([
     expect(await store.threads.get("a")).toMatchObject({ lastEventId: 0 });
     await store.transaction((tx) => tx.events.append(place, say("y")));
     await store.threads.delete({ id: "a" });
-    expect([await store.turns.count({}), await store.events.ofTurn("a")]).toEqual([0, []]);
+    expect([await store.turns.count({}), await store.events.after("a", 0, 100)]).toEqual([0, []]);
     const orphan = { id: "s", turnId: "a", status: "queued", request: {}, ifReturned: "report" };
     await expect(store.steers.insert(orphan)).rejects.toMatchObject({ code: "not_found" });
   });
@@ -235,7 +258,7 @@ describe.runIf(POSTGRES_URL)("PostgreSQL alone", () => {
       if (when === "after") expect(await appending).toMatchObject([{ id: 1 }]);
       else await expect(appending).rejects.toMatchObject({ code: "store_unavailable" });
     }
-    expect((await store.events.ofTurn("a")).map(({ delta }) => delta)).toEqual(["after"]);
+    expect((await store.events.after("a", 0, 100)).map(({ delta }) => delta)).toEqual(["after"]);
   });
 
   test("a request whose key could not be given its reply is answered, and so is its repeat", async () => {

@@ -72,6 +72,8 @@ function connect(path: string): Sqlite.Database {
     sqlite.pragma("journal_mode = WAL");
     // A commit survives the death of the process. Only a power cut can undo the last ones; FULL costs 1.4 ms a turn.
     sqlite.pragma("synchronous = NORMAL");
+    // Everything waits for a checkpoint, so they are kept short. The default is 1,000 pages.
+    sqlite.pragma("wal_autocheckpoint = 400");
     sqlite.pragma("foreign_keys = ON");
     sqlite.exec("BEGIN EXCLUSIVE; COMMIT");
     return sqlite;
