@@ -12,6 +12,7 @@ const orders = {
   async start({ module, setUp }) {
     contestant = await (await import(module)).start(setUp);
   },
+  open: async () => threads.push(await contestant.open()) - 1,
   /** On a new thread, unless one is named. */
   async turn({ thread, prompt }) {
     const started = performance.now();

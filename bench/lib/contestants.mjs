@@ -85,6 +85,7 @@ async function host(name, module, setUp, options) {
   };
   await ask("start", { module: `../${module}.mjs`, setUp });
   return {
+    open: () => ask("open"),
     turn: (prompt, thread) => ask("turn", { prompt, thread }),
     shut: (thread) => ask("shut", { thread }),
     close: (thread) => ask("close", { thread }),

@@ -18,7 +18,7 @@ for (const runtime of chosen(["codex", "claude-code", "grok", "opencode"])) {
   const names = [WIRE, LIBRARY, HTTP, ...(peers.length > 0 ? [CLIENT, ...peers] : [])];
   const rows = await withContestants(names, { runtime, model }, async (all) => {
     // OpenCode takes seconds to start, so only its follow-ups are measured.
-    const measures = runtime === "opencode" ? [followUps] : [followUps, newThreads, bursts];
+    const measures = runtime === "opencode" ? [followUps] : [followUps, newThreads, firstTurns, bursts];
     const results = [];
     for (const measure of measures) results.push(await measure(all));
     return mapValues(all, (_, name) => Object.assign({}, ...results.map((result) => result[name])));
@@ -37,18 +37,29 @@ async function openThreads(contestants, turns) {
 
 async function followUps(contestants) {
   const threads = await openThreads(contestants, WARM_UP_TURNS);
-  return interleaved(contestants, { samples: 21 }, async ({ turn }, name) => {
+  return interleaved(contestants, { samples: 41 }, async ({ turn }, name) => {
     await settle();
     return { "follow-up": (await turn(HELLO, threads[name])).firstMs };
   });
 }
 
 function newThreads(contestants) {
-  return interleaved(contestants, { samples: 5 }, async ({ turn, close }) => {
+  return interleaved(contestants, { samples: 9 }, async ({ turn, close }) => {
     await settle();
     const turns = [await turn(HELLO), await turn(HELLO)];
     for (const { thread } of turns) await close(thread);
     return { "new thread": turns[0].firstMs, "another at once": turns[1].firstMs };
+  });
+}
+
+/** What a new thread would cost if opening it, and all of Drover, took no time. */
+function firstTurns({ [WIRE]: wire }) {
+  return interleaved({ [WIRE]: wire }, { samples: 9 }, async ({ open, turn, close }) => {
+    const thread = await open();
+    await settle();
+    const { firstMs } = await turn(HELLO, thread);
+    await close(thread);
+    return { "opened ahead": firstMs };
   });
 }
 
@@ -75,5 +86,7 @@ function judge(runtime, rows, peers) {
   }
   const unwarmed = peers.filter((name) => name !== PREWARMED);
   const lead = best("new thread", unwarmed) / newThread;
+  const ceiling = best("new thread", unwarmed) / rows[WIRE]["opened ahead"];
+  console.log(`        The CLI's own first turn leaves room for ${ceiling.toFixed(2)} times.`);
   target("new thread", lead, { atLeast: NEW_THREAD_LEAD[runtime], unit: "times as fast as the best unwarmed peer" });
 }

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { compileOutputSchema } from "../policy/index.ts";
 import { DroverError, Failure } from "../port/errors.ts";
 import type { TurnKind } from "../port/events.ts";
@@ -149,6 +150,8 @@ export class Admission {
 
     if (thread) runner.start({ turn, scope: { ...scope, thread }, isInRequest: true });
     if (steer) runner.find(turn.id)?.steering.wake();
+    // The prompt is on its way to the agent, and whatever the caller does next would come between.
+    await setImmediate();
     return { id: turn.id, threadId: turn.threadId, status: turn.status, steerId: steer?.id };
   }
 

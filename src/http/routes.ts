@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { invokeCall, invokeDownload, invokeFeed, invokeUpload } from "../api/invoke.ts";
 import {
@@ -55,8 +54,6 @@ export function addOperationRoutes(app: FastifyInstance, { host, identify, log, 
     const options = { signal: whileConnected(reply), idempotencyKey, token: tokens.get(request) };
     if (name === "startTurn" && request.headers.accept?.includes("text/event-stream")) {
       const { id } = await invokeCall(host, name, input, options);
-      // The prompt is on its way to the agent. Setting the stream up would come between.
-      await setImmediate();
       const after = idempotencyKey && Number(request.headers["last-event-id"] ?? 0);
       reply.raw.setHeader("content-location", routeOf("followTurn").path.replace(":id", id));
       return serveFeed("followTurn", { id, after: after || undefined }, reply);

@@ -13,8 +13,6 @@ import { RequestRoom } from "./request-room.ts";
 import { holdAtFirstTool, type ModelCallWatcher } from "./tool-gate.ts";
 import { untilClosed } from "./until-closed.ts";
 
-/** A request is held whole, to be sent again. This is above what any vendor accepts. */
-const MAX_REQUEST_BYTES = 64 * 2 ** 20;
 const MAX_ERROR_BYTES = 2 ** 20;
 /** The first retry is for a kept connection that the endpoint had just closed. */
 const RETRY_DELAYS_MS = [0, 250, 750, 1500];
@@ -65,13 +63,12 @@ export class Broker {
     const signal = untilClosed(response);
     const report = (failure: Failure): void => this.#spec.onFault?.({ failure, path, headers: request.headers });
     try {
-      const chunks = this.#room.hold(request.iterator({ destroyOnReturn: false }), response);
-      const body = await readLimited(chunks, MAX_REQUEST_BYTES);
+      const body = await this.#room.read(request, response);
       const { watcher } = this.#access;
       watcher?.onRequest();
       const { reply, secret } = await this.#authorize({ request, body, signal });
       const status = reply.statusCode ?? 502;
-      if (status < 300) return await relay(reply, response, secret, watcher);
+      if (status < 300) return await relay(reply, response, { secret, watcher, signal });
       const text = scrub(await readError(reply), secret);
       if (status < 400) {
         const location = scrub(reply.headers.location ?? "elsewhere", secret);
@@ -144,12 +141,10 @@ async function attemptOnce(
 async function relay(
   reply: IncomingMessage,
   response: ServerResponse,
-  secret: string | undefined,
-  watcher: ModelCallWatcher | undefined,
+  { secret, watcher, signal }: { secret?: string; watcher?: ModelCallWatcher; signal: AbortSignal },
 ): Promise<void> {
   response.writeHead(reply.statusCode ?? 200, replyHeaders(reply, secret));
   if (reply.readableLength === 0) response.flushHeaders();
-  const signal = untilClosed(response);
   const chunks = secret ? masking(reply, [secret]) : reply;
   // Unlike `pipe`, iterating joins all the chunks that one read brought into one write.
   for await (const chunk of watcher ? holdAtFirstTool(chunks, watcher) : chunks) {

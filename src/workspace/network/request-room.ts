@@ -1,29 +1,42 @@
-import type { ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { DroverError } from "../../port/errors.ts";
 
+/** A request is held whole, to be sent again. This is above what any vendor accepts. */
+const MAX_REQUEST_BYTES = 64 * 2 ** 20;
 const MAX_BYTES_IN_HAND = 256 * 2 ** 20;
 
 /** Bounds the bytes of one workspace's model requests that the service holds at once. */
 export class RequestRoom {
   #used = 0;
 
-  /** Passes a body on, and counts it until its response closes. Throws `limit_reached` once the room is full. */
-  async *hold(body: AsyncIterable<Buffer>, response: ServerResponse): AsyncGenerator<Buffer> {
+  /** Reads a body, and counts it until its response closes. Rejects with `too_large` or `limit_reached`. */
+  read(request: IncomingMessage, response: ServerResponse): Promise<Buffer> {
+    const chunks: Buffer[] = [];
     let held = 0;
-    const release = (): void => {
-      this.#used -= held;
-      held = 0;
-    };
-    response.once("close", release);
-    for await (const chunk of body) {
-      if (response.destroyed) throw new DroverError("invalid_request", "The request was cut off.");
-      held += chunk.length;
-      this.#used += chunk.length;
-      if (this.#used <= MAX_BYTES_IN_HAND) yield chunk;
-      else {
+    return new Promise((resolve, reject) => {
+      const release = (): void => {
+        request.off("data", take);
+        this.#used -= held;
+        held = 0;
+      };
+      const refuse = (...reason: ConstructorParameters<typeof DroverError>): void => {
         release();
-        throw new DroverError("limit_reached", "This workspace has too many large model requests open at once.");
-      }
-    }
+        chunks.length = 0;
+        reject(new DroverError(...reason));
+      };
+      const take = (chunk: Buffer): void => {
+        chunks.push(chunk);
+        held += chunk.length;
+        this.#used += chunk.length;
+        if (held > MAX_REQUEST_BYTES)
+          refuse("too_large", `The message is over the limit of ${MAX_REQUEST_BYTES} bytes.`);
+        else if (this.#used > MAX_BYTES_IN_HAND)
+          refuse("limit_reached", "This workspace has too many large model requests open at once.");
+      };
+      request.on("data", take).once("end", () => resolve(Buffer.concat(chunks.splice(0))));
+      response.once("close", () =>
+        request.readableEnded ? release() : refuse("invalid_request", "The request was cut off."),
+      );
+    });
   }
 }
