@@ -9,6 +9,8 @@ import { startService, WITH_EXTRAS } from "./service.mjs";
 import { freshDirectory, profileFlags, settings, TOKEN } from "./settings.mjs";
 
 export const WIRE = "bare wire";
+/** Codex alone: it reads every CA file for each turn, which only a broker on plain HTTP lets a real client turn off. */
+export const STOCK_WIRE = "bare wire, with the CA files";
 export const LIBRARY = "Drover, library";
 export const HTTP = "Drover, HTTP";
 export const CLIENT = "Drover, HTTP with its client";
@@ -55,7 +57,8 @@ async function startContestant(name, { runtime, model, withTool }) {
     return { ...client, pids: () => treeOf(service.pid), stop: () => client.stop().then(service.close) };
   }
   const launch = await launchOf(runtime, model);
-  if (name === WIRE) {
+  if (name === STOCK_WIRE) for (const variable of ["SSL_CERT_FILE", "SSL_CERT_DIR"]) delete launch.env[variable];
+  if (name === WIRE || name === STOCK_WIRE) {
     return host(name, `contestants/${WIRES[runtime]}`, { launch, toolsUrl: withTool && `${model.urls[runtime]}/mcp` });
   }
   const [module, options] = PEERS[runtime][name];

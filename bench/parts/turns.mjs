@@ -1,6 +1,6 @@
 /** A new thread, a follow-up and a long reply, beside the bare wire and the peers. */
 
-import { CLIENT, HTTP, LIBRARY, PEERS, PREWARMED, WIRE, withContestants } from "../lib/contestants.mjs";
+import { CLIENT, HTTP, LIBRARY, PEERS, PREWARMED, STOCK_WIRE, WIRE, withContestants } from "../lib/contestants.mjs";
 import { interleaved, mapValues } from "../lib/measure.mjs";
 import { startModel } from "../lib/model.mjs";
 import { settle } from "../lib/processes.mjs";
@@ -15,7 +15,13 @@ const WARM_UP_TURNS = 15;
 const model = await startModel();
 for (const runtime of chosen(["codex", "claude-code", "grok", "opencode"])) {
   const peers = Object.keys(PEERS[runtime] ?? {});
-  const names = [WIRE, LIBRARY, HTTP, ...(peers.length > 0 ? [CLIENT, ...peers] : [])];
+  const names = [
+    WIRE,
+    ...(runtime === "codex" ? [STOCK_WIRE] : []),
+    LIBRARY,
+    HTTP,
+    ...(peers.length > 0 ? [CLIENT, ...peers] : []),
+  ];
   const rows = await withContestants(names, { runtime, model }, async (all) => {
     // OpenCode takes seconds to start, so only its follow-ups are measured.
     const measures = runtime === "opencode" ? [followUps] : [followUps, newThreads, firstTurns, bursts];
@@ -75,9 +81,11 @@ async function bursts({ "codex-sdk": _sendsNoDeltas, [PREWARMED]: _sameAsUnwarme
 
 function judge(runtime, rows, peers) {
   const best = (column, names) => Math.min(...names.map((name) => rows[name][column]));
-  const overWire = (name) => rows[name]["follow-up"] - rows[WIRE]["follow-up"];
-  target("follow-up through the library", overWire(LIBRARY), { atMost: 3, unit: "ms over the wire" });
-  target("follow-up over HTTP", overWire(HTTP), { atMost: 5, unit: "ms over the wire" });
+  for (const wire of [WIRE, STOCK_WIRE].filter((name) => name in rows)) {
+    const over = (name) => rows[name]["follow-up"] - rows[wire]["follow-up"];
+    target("follow-up through the library", over(LIBRARY), { atMost: 3, unit: `ms over the ${wire}` });
+    target("follow-up over HTTP", over(HTTP), { atMost: 5, unit: `ms over the ${wire}` });
+  }
   const { "5,000 deltas": burst, "new thread": newThread } = rows[HTTP];
   if (burst) target("5,000 deltas", burst / rows[WIRE]["5,000 deltas"], { atMost: 1.25, unit: "times the wire" });
   if (peers.length === 0) return;

@@ -18,7 +18,10 @@ export async function sendEvents(
     "cache-control": "no-cache, no-transform",
     "x-accel-buffering": "no",
   });
+  // A first batch that is at hand goes out in one write with the headers.
+  response.cork();
   response.flushHeaders();
+  setImmediate(() => response.uncork());
   const heartbeat = setInterval(() => response.writableNeedDrain || response.write(":\n\n"), HEARTBEAT_MS);
   try {
     for await (const batch of batches) {
