@@ -6,7 +6,7 @@ import { deferred } from "../../port/deferred.ts";
 import { Failure } from "../../port/errors.ts";
 
 /** For each listener. Further ones are closed, so that one workspace cannot use up the service's descriptors. */
-const MAX_CONNECTIONS = 1024;
+const MAX_CONNECTIONS = 512;
 const TICKET_LENGTH = randomUUID().length;
 const ARRIVAL_MS = 30_000;
 
@@ -23,6 +23,8 @@ export interface ExpectedSocket extends Disposable {
 export class DirectSockets {
   readonly #loopback: Server;
   readonly #expected = new Map<string, (socket: Socket) => void>();
+  /** Connections that have shown no ticket yet. */
+  readonly #strangers = new Set<Socket>();
 
   /** Node trusts the other end of an IPC channel, so this one is closed before the workspace can run anything. */
   static from(bridge: ChildProcess): Promise<DirectSockets> {
@@ -46,7 +48,10 @@ export class DirectSockets {
 
   private constructor(loopback: Server, stdio: Server) {
     this.#loopback = loopback;
-    stdio.on("connection", (socket) => socket.on("error", () => {}).once("readable", () => this.#identify(socket)));
+    stdio.on("connection", (socket) => {
+      this.#strangers.add(socket.on("error", () => {}).once("readable", () => this.#identify(socket)));
+      this.#dropStrangers();
+    });
   }
 
   /** Hands over each connection that is made to the workspace's loopback port. */
@@ -65,7 +70,10 @@ export class DirectSockets {
     return {
       ticket,
       arrival: () => withDeadline(arrived.promise, ARRIVAL_MS, late),
-      [Symbol.dispose]: () => this.#expected.delete(ticket),
+      [Symbol.dispose]: () => {
+        this.#expected.delete(ticket);
+        this.#dropStrangers();
+      },
     };
   }
 
@@ -74,7 +82,14 @@ export class DirectSockets {
     const ticket = String(socket.read(TICKET_LENGTH));
     const arrive = this.#expected.get(ticket);
     this.#expected.delete(ticket);
+    this.#strangers.delete(socket);
     if (arrive) arrive(socket);
     else socket.destroy();
+  }
+
+  #dropStrangers(): void {
+    if (this.#expected.size > 0) return;
+    for (const socket of this.#strangers) socket.destroy();
+    this.#strangers.clear();
   }
 }

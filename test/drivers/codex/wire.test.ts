@@ -13,6 +13,21 @@ test("Codex sends no whole-turn diffs, which would grow with every step", async 
   expect(methods).not.toContain("turn/diff/updated");
 });
 
+test("a turn names the thread's settings only when they have changed, and they hold meanwhile", async () => {
+  const [taps, stage] = [wiretap(), await begin()];
+  const thread = await (await stage.newAgent()).createThread();
+  const efforts = [];
+  for (const effort of ["low", "low", "high", "high"]) {
+    const play = stage.play();
+    await stage.complete(thread, play, { effort });
+    efforts.push(play.requests[0].effort);
+  }
+  const starts = taps[0].sent.filter(({ method }) => method === "turn/start");
+  const named = starts.map(({ params }) => params.collaborationMode?.settings.reasoning_effort);
+  expect(named).toEqual(["low", undefined, "high", undefined]);
+  expect(efforts).toEqual(["low", "low", "high", "high"]);
+});
+
 test("reading a goal starts no process", async () => {
   const [taps, stage] = [wiretap(), await begin()];
   const thread = await (await stage.newAgent()).createThread();
