@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { Workspace } from "../../../src/port/workspace.ts";
@@ -80,6 +80,29 @@ export function gitProtection(rig: Rig) {
       await sh(workspace, "echo ../other > .git/commondir").catch(() => {});
       expect((await workspace.ended).message).toMatch(/commondir appeared/);
       expect(existsSync(join(directory, ".git/commondir"))).toBe(false);
+    });
+
+    test("a staged repository that would have git run a program stops the workspace and is set aside", async () => {
+      const directory = rig.directory(REPOSITORY);
+      const workspace = await rig.open({ directory });
+      const marker = `${directory}.ran`;
+      const script = `git clone -q . inner; git add inner; git -C inner config core.fsmonitor 'touch "${marker}"'`;
+      await sh(workspace, `${script}; chmod a-w inner`).catch(() => {});
+      expect((await workspace.ended).message).toMatch(/what is staged .*inner\/\.git/);
+      git(directory, "status");
+      expect(existsSync(marker)).toBe(false);
+      expect(readdirSync(join(directory, "inner"))).toEqual([expect.stringMatching(/^\.git\.set-aside-/)]);
+      chmodSync(join(directory, "inner"), 0o755);
+    });
+
+    test("an agent can clone and stage, and a staged repository of the user's keeps its hooks", async () => {
+      const directory = rig.directory(`${REPOSITORY}; git clone -q . mine; touch mine/.git/hooks/pre-commit
+        git add mine; git commit -qm second`);
+      const workspace = await rig.open({ directory });
+      const allowed = ["git clone -q . inner", "git -C inner config user.name Agent", "git add -A"];
+      expect(await attempt(workspace, [...allowed, "echo >> mine/.git/config"])).toEqual(allowed);
+      await workspace.stop();
+      expect(["mine", "inner"].filter((name) => existsSync(join(directory, name, ".git")))).toHaveLength(2);
     });
 
     test("a configuration that the user replaces is protected again", async () => {

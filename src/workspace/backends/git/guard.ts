@@ -1,11 +1,12 @@
 import { type FSWatcher, lstatSync, mkdirSync, rmdirSync, watch } from "node:fs";
-import { lchown, rename } from "node:fs/promises";
+import { chmod, lchown, lstat, rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { deferred } from "../../../port/deferred.ts";
 import { Failure } from "../../../port/errors.ts";
 import type { Container, ContainerPlan } from "../backend.ts";
 import type { Storage } from "../storage.ts";
 import { type Pin, surveyGit } from "./pins.ts";
+import { type StagingWatch, watchStaging } from "./staging-watch.ts";
 
 interface GitGuard {
   readonly pins: readonly Pin[];
@@ -38,13 +39,14 @@ async function guardGit({ root, owner }: Storage): Promise<GitGuard> {
   const dotGit = join(root, ".git");
   const watchers: FSWatcher[] = [];
   const forbidden: string[] = [];
+  let staging: StagingWatch | undefined;
   const release = async (): Promise<void> => {
     for (const watcher of watchers) watcher.close();
     const others = (users.get(root) ?? 1) - 1;
     if (others > 0) users.set(root, others);
     else if (users.delete(root)) succeeds(() => rmdirSync(dotGit));
-    // Not deleted, because the user's own git may have written it.
-    await Promise.allSettled(forbidden.map((path) => rename(path, `${path}.set-aside-${Date.now()}`)));
+    await Promise.allSettled(forbidden.map(setAside));
+    await staging?.end(setAside);
   };
 
   users.set(root, (users.get(root) ?? 0) + 1);
@@ -63,11 +65,26 @@ async function guardGit({ root, owner }: Storage): Promise<GitGuard> {
     for (const path of survey.pins.map((pin) => join(root, pin.path))) {
       watchers.push(onReplaced(path, stopFor(`${path} was replaced on the host. It starts again on its next use`)));
     }
+    staging = watchStaging(root, survey, (path) =>
+      stopFor(`what is staged could make git run a program on the host, by way of ${path}`)(),
+    );
     return { pins: survey.pins, breached: breach.promise, release };
   } catch (error) {
     await release();
     throw error;
   }
+}
+
+/** Not deleted, because the user's own git may have written it. */
+async function setAside(path: string): Promise<void> {
+  const move = (): Promise<void> => rename(path, `${path}.set-aside-${Date.now()}`);
+  await move().catch(async (error: NodeJS.ErrnoException) => {
+    const parent = await lstat(dirname(path));
+    if (error.code !== "EACCES" || !parent.isDirectory()) throw error;
+    // The agent has made the directory read-only.
+    await chmod(dirname(path), parent.mode | 0o700);
+    await move();
+  });
 }
 
 function onReplaced(path: string, listener: () => void): FSWatcher {

@@ -3,6 +3,7 @@ import { lchown, lstat, mkdir, readdir, readFile, readlink, realpath, writeFile 
 import { dirname, join, relative, resolve } from "node:path";
 import { Failure } from "../../../port/errors.ts";
 import { namedPaths, outerHookPaths } from "./named-paths.ts";
+import { type Staged, StagedRepositories } from "./staged.ts";
 
 /** A path in the project that is mounted onto itself, so that it can be neither renamed nor replaced. */
 export interface Pin {
@@ -15,6 +16,10 @@ export interface GitSurvey {
   readonly pins: Pin[];
   /** Files that would give git other hooks or another configuration. They do not exist, so no mount can hold them. */
   readonly forbidden: string[];
+  /** The outermost repositories, as absolute paths. */
+  readonly checkouts: string[];
+  /** What is staged in them. */
+  readonly staged: Staged[];
 }
 
 const REDIRECTS = ["commondir", "config.worktree"];
@@ -24,10 +29,19 @@ const MAX_NAMED_PATHS = 1000;
 /** Finds the project's repository with its worktrees and submodules, or else the repositories just below it. */
 export async function surveyGit(root: string): Promise<GitSurvey> {
   const survey = new Survey(root, await outerHookPaths(root));
-  if (!(await survey.checkout(""))) {
-    const children = (await survey.directories("")).filter((name) => name !== ".git");
-    await Promise.all(children.map((child) => survey.checkout(child)));
+  const add = async (path: string): Promise<void> => {
+    if (await survey.checkout(path)) survey.checkouts.push(join(root, path));
+  };
+  const [stagedInRoot] = await Promise.all([new StagedRepositories().below([root]), add("")]);
+  if (survey.checkouts.length > 0) {
+    survey.staged.push(...stagedInRoot);
+  } else {
+    await Promise.all((await survey.directories("")).filter((name) => name !== ".git").map(add));
+    survey.staged.push(...(await new StagedRepositories().below(survey.checkouts)));
   }
+  // Not every staged repository is listed in `.gitmodules`.
+  for (const { repository } of survey.staged)
+    if (repository) await survey.checkout(relative(root, repository.checkout));
   return survey;
 }
 
@@ -35,6 +49,8 @@ export async function surveyGit(root: string): Promise<GitSurvey> {
 class Survey implements GitSurvey {
   readonly pins: Pin[] = [];
   readonly forbidden: string[] = [];
+  readonly checkouts: string[] = [];
+  readonly staged: Staged[] = [];
   readonly #root: string;
   readonly #outerHooks: readonly string[];
   readonly #seen = new Set<string>();
