@@ -30,7 +30,12 @@ export const Limits = z
       .max(2 ** 26)
       .optional()
       .describe("Memory for all its processes together, in MiB, with no swap."),
-    processes: z.int().min(32).max(MAX_PIDS).optional().describe("How many processes and threads may exist at once."),
+    processes: z
+      .int()
+      .min(32)
+      .max(MAX_PIDS)
+      .optional()
+      .describe("How many processes and threads may exist at once. Default: 8,192."),
     cpus: z.number().min(0.01).max(8192).optional().describe("CPU time, in cores."),
   })
   .describe("A backend that cannot enforce one of these refuses the workspace.");

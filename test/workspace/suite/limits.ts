@@ -13,6 +13,29 @@ export function limits(rig: Rig) {
       throw error;
     });
 
+  describe.skipIf(rig.defaults?.backend === "kubernetes")("with no limits", () => {
+    test("a workspace is ended for memory before the service, and has a bound on its processes", async () => {
+      const workspace = await rig.open();
+      expect((await sh(workspace, "cat /proc/self/oom_score_adj")).stdout).toBe("1000");
+      const bound =
+        rig.defaults?.backend === "bubblewrap"
+          ? "prlimit --nproc --noheadings --output HARD"
+          : "cat /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max";
+      const most = Number((await sh(workspace, bound)).stdout);
+      expect(most).toBeGreaterThan(1000);
+      expect(most).toBeLessThanOrEqual(8192);
+    });
+
+    test.runIf(rig.defaults?.backend === "bubblewrap")("each workspace's processes are counted apart", async () => {
+      const [workspace, neighbour] = await Promise.all([rig.open(), rig.open()]);
+      const start = (count: number) =>
+        `prlimit --nproc=60 sh -c 'for n in $(seq ${count}); do sleep 60 >/dev/null 2>&1 & done'`;
+      expect((await sh(workspace, start(70))).stderr).toMatch(/fork/i);
+      expect(await sh(neighbour, start(20))).toMatchObject({ code: 0, stderr: "" });
+      await Promise.all([workspace.stop(), neighbour.stop()]);
+    });
+  });
+
   describe("a limit", () => {
     test("on memory ends the process that passes it, says so, and spares the workspace and its neighbours", async (context) => {
       const [workspace, neighbour] = await Promise.all([

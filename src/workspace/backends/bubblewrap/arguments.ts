@@ -18,9 +18,11 @@ interface Layout {
   /** The service is root and the workspace's owner is not, so the service writes the id maps itself. */
   readonly dropsRoot: boolean;
   readonly memoryEvents?: string;
+  /** Goes before the bridge's command. */
+  readonly wrapper: readonly string[];
 }
 
-export function bubblewrapArguments({ system, mounts, copies, dropsRoot, memoryEvents }: Layout): string[] {
+export function bubblewrapArguments({ system, mounts, copies, dropsRoot, memoryEvents, wrapper }: Layout): string[] {
   const options: BridgeOptions = {
     fd: FD.bridge,
     become: dropsRoot ? AGENT_ID : undefined,
@@ -40,7 +42,7 @@ export function bubblewrapArguments({ system, mounts, copies, dropsRoot, memoryE
     memoryEvents ? ["--ro-bind", memoryEvents, MEMORY_EVENTS] : [],
     // The kernel's settings go by the user id outside, which is root's for a directory that root owns.
     ["/proc", "/dev", "/"].flatMap((path) => ["--remount-ro", path]),
-    ["--chdir", "/", "--", system.node, INSIDE.bridge, JSON.stringify(options)],
+    ["--chdir", "/", "--", ...wrapper, system.node, INSIDE.bridge, JSON.stringify(options)],
   ]
     .flat()
     .map(String);

@@ -60,7 +60,7 @@ async function run(program: string, plan: ContainerPlan, storage: Storage, pins:
     makeOwned(shm.source, storage.owner),
   ]);
   const cgroup = await createCgroup(limits);
-  const sandbox = startSandbox({ program, system, mounts, owner: storage.owner, cgroup });
+  const sandbox = startSandbox({ program, system, mounts, owner: storage.owner, cgroup, limits });
   let stopReason: Failure | undefined;
   return {
     pipe: sandbox.pipe,

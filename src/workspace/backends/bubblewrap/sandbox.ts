@@ -7,6 +7,7 @@ import { z } from "zod";
 import { Failure, messageOf } from "../../../port/errors.ts";
 import { killOne, statusFields } from "../../bridge/process-tree.ts";
 import { DirectSockets } from "../../link/direct.ts";
+import type { Limits } from "../../spec.ts";
 import { deathOf } from "../child.ts";
 import { etcFiles } from "../etc.ts";
 import { AGENT_ID, hostPlatform, SYSTEM_PATH } from "../layout.ts";
@@ -16,6 +17,7 @@ import { isRoot, type Owner } from "../storage.ts";
 import { bubblewrapArguments, FD } from "./arguments.ts";
 import type { Cgroup } from "./cgroup.ts";
 import { mapIds } from "./id-map.ts";
+import { endFirstForMemory, processLimiter } from "./runaways.ts";
 import type { System } from "./system.ts";
 
 const SandboxInfo = z.object({ "child-pid": z.int().positive() });
@@ -35,6 +37,7 @@ export interface SandboxOptions {
   readonly mounts: readonly Mount[];
   readonly owner: Owner;
   readonly cgroup: Cgroup;
+  readonly limits?: Limits;
 }
 
 export interface Sandbox {
@@ -46,7 +49,7 @@ export interface Sandbox {
 }
 
 /** Bubblewrap makes the namespaces and waits. The bridge starts only after the ids and the limits are in place. */
-export function startSandbox({ program, system, mounts, owner, cgroup }: SandboxOptions): Sandbox {
+export function startSandbox({ program, system, mounts, owner, cgroup, limits }: SandboxOptions): Sandbox {
   const staysRoot = owner.uid === 0;
   const dropsRoot = isRoot() && !staysRoot;
   const made = Object.entries(etcFiles({ uid: AGENT_ID, gid: AGENT_ID }, system.shell));
@@ -54,7 +57,14 @@ export function startSandbox({ program, system, mounts, owner, cgroup }: Sandbox
   const [command = program, ...args] = [
     ...(staysRoot ? WITH_READ_ONLY_DEVICES : []),
     program,
-    ...bubblewrapArguments({ system, mounts, copies, dropsRoot, memoryEvents: cgroup.memoryEvents }),
+    ...bubblewrapArguments({
+      system,
+      mounts,
+      copies,
+      dropsRoot,
+      memoryEvents: cgroup.memoryEvents,
+      wrapper: processLimiter(limits),
+    }),
   ];
   using shared = openAll(system.files);
   const child = spawn(command, args, {
@@ -90,6 +100,7 @@ export function startSandbox({ program, system, mounts, owner, cgroup }: Sandbox
   };
   const prepared = first.then(async (pid): Promise<Failure | undefined> => {
     try {
+      if (pid) endFirstForMemory(pid);
       if (pid && dropsRoot) mapIds(pid, owner);
       if (pid) await cgroup.add(pid);
     } catch (cause) {

@@ -1,5 +1,6 @@
 import { Failure } from "../../../port/errors.ts";
 import type { Limits } from "../../spec.ts";
+import { DEFAULT_PROCESSES, OOM_SCORE_ADJUSTMENT } from "../limits.ts";
 import type { Mount } from "../mounts.ts";
 import type { Confinement } from "./confine.ts";
 import type { Engine } from "./engine.ts";
@@ -26,7 +27,7 @@ const PODMAN_TMPFS = ["/run:size=64m", "/var/tmp:size=64m,notmpcopyup"];
 
 export function runArguments(engine: Engine, options: RunOptions): string[] {
   const { name, labels, user, confinement, limits, mounts, image, command } = options;
-  const { memoryMb, processes, cpus } = limits;
+  const { memoryMb, processes = engine.enforces.processes && DEFAULT_PROCESSES, cpus } = limits;
   const [entrypoint, ...args] = [...confinement.wrapper, ...command];
   return [
     ["run", "--rm", "--interactive", "--pull=never", "--no-healthcheck", `--name=${name}`],
@@ -39,6 +40,7 @@ export function runArguments(engine: Engine, options: RunOptions): string[] {
     Object.entries(labels).map(([key, value]) => `--label=${key}=${value}`),
     [...PROXY_VARIABLES, "NODE_OPTIONS"].map((variable) => `--env=${variable}=`),
     memoryMb ? [`--memory=${memoryMb}m`, `--memory-swap=${memoryMb}m`] : [],
+    [`--oom-score-adj=${OOM_SCORE_ADJUSTMENT}`],
     processes ? [`--pids-limit=${processes}`] : [],
     // Docker refuses more cores than it has, and a number with over nine decimals.
     cpus ? [`--cpus=${Math.min(cpus, engine.cpus).toFixed(3)}`] : [],
