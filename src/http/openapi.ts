@@ -62,6 +62,7 @@ function operationRoute(name: OperationName): Route {
     ...describeReply(operation),
     ...(name === "startTurn" && describeReply(operations.followTurn)),
     ...(name === "followTurn" && { 204: { description: "The turn has no event after `Last-Event-ID`." } }),
+    ...(name === "followInstall" && { 204: { description: "`Last-Event-ID` is that of the install's last state." } }),
   };
   return { ...operation, ...routeOf(name), name, takesBytes: operation.kind === "upload", responses };
 }

@@ -8,12 +8,13 @@ import {
   type OperationName,
   operations,
 } from "../api/operations/index.ts";
-import { hasJsonBody, routeOf } from "../api/routes.ts";
+import { END_OF_FEED, hasJsonBody, routeOf } from "../api/routes.ts";
 import type { Host } from "../host/host.ts";
 import type { Cursor } from "../host/turns.ts";
 import { DroverError, messageOf } from "../port/errors.ts";
 import type { Logger } from "../port/log.ts";
 import type { Token } from "../resources/token.ts";
+import type { InstallProgress } from "../workspace/installer.ts";
 import { addAdapterRoutes } from "./adapters.ts";
 import type { Identify } from "./auth.ts";
 import { bodyOf, sendBytes } from "./bytes.ts";
@@ -71,11 +72,14 @@ export function addOperationRoutes(app: FastifyInstance, { host, identify, log, 
     const signal = whileConnected(reply);
     const batches = await invokeFeed(host, name, input, { signal, idempotencyKey, token: tokens.get(reply.request) });
     // An EventSource comes back after every stream's end, until it is told this.
-    const isReconnection =
-      name === "followTurn" && reply.request.method === "GET" && reply.request.headers["last-event-id"];
-    if (isReconnection && (await host.turns.endsBy(input as Cursor))) return void reply.code(204).send();
+    const seen = reply.request.method === "GET" && reply.request.headers["last-event-id"];
+    const isInstall = name === "followInstall";
+    const hasSeenAll = isInstall
+      ? seen === END_OF_FEED
+      : seen && name === "followTurn" && (await host.turns.endsBy(input as Cursor));
+    if (hasSeenAll) return void reply.code(204).send();
     reply.hijack();
-    await sendEvents(reply.raw, batches, signal).catch((error: unknown) => {
+    await sendEvents(reply.raw, batches, signal, isInstall ? installCursor : undefined).catch((error: unknown) => {
       if (!signal.aborted && !(error instanceof DroverError)) log.error({ error: messageOf(error) }, "A stream failed");
     });
   }
@@ -94,6 +98,11 @@ export function addOperationRoutes(app: FastifyInstance, { host, identify, log, 
     const { method, path } = routeOf(name);
     app.route({ method, url: path, handler: (request, reply) => serve(name, request, reply) });
   }
+}
+
+/** An install's states are not numbered, so only the last one has a cursor. */
+function installCursor(progress: unknown): string | undefined {
+  return (progress as InstallProgress).status === "running" ? undefined : END_OF_FEED;
 }
 
 function whileConnected({ raw }: FastifyReply): AbortSignal {

@@ -13,6 +13,7 @@ export async function sendEvents(
   response: ServerResponse,
   batches: AsyncIterable<unknown[]>,
   signal: AbortSignal,
+  cursorOf: (item: unknown) => number | string | undefined = numericId,
 ): Promise<void> {
   response.setHeader("content-type", "text/event-stream; charset=utf-8").writeHead(200, {
     "cache-control": "no-cache, no-transform",
@@ -25,7 +26,8 @@ export async function sendEvents(
   const heartbeat = setInterval(() => response.writableNeedDrain || response.write(":\n\n"), HEARTBEAT_MS);
   try {
     for await (const batch of batches) {
-      if (!response.write(batch.map(frame).join(""))) await once(response, "drain", { signal });
+      if (!response.write(batch.map((item) => frame(item, cursorOf(item))).join("")))
+        await once(response, "drain", { signal });
     }
     // Tells a client that the stream is whole, and was not cut.
     response.write(`: ${END_OF_FEED}\n\n`);
@@ -35,7 +37,11 @@ export async function sendEvents(
   }
 }
 
-function frame(item: unknown): string {
+function frame(item: unknown, cursor: number | string | undefined): string {
+  return `${cursor === undefined ? "" : `id: ${cursor}\n`}data: ${JSON.stringify(item)}\n\n`;
+}
+
+function numericId(item: unknown): number | undefined {
   const id = typeof item === "object" && item !== null && "id" in item ? item.id : undefined;
-  return `${typeof id === "number" ? `id: ${id}\n` : ""}data: ${JSON.stringify(item)}\n\n`;
+  return typeof id === "number" ? id : undefined;
 }
