@@ -22,11 +22,14 @@ const WHOLE = Symbol("a message that nothing more belongs to");
 export interface TurnSource extends TurnChannel {
   readonly turnId: string;
   readonly signal: AbortSignal;
+  unpriced(): void;
 }
 
 /** One Drover turn's output. It stays usable after its end: what comes then is filed under it as late. */
 export class AcpTurn implements TurnChannel {
   readonly id: string;
+  /** Says that a model call's cost will not be reported. */
+  readonly unpriced: () => void;
   readonly #thread: ThreadContext;
   readonly #stop = new AbortController();
   readonly #listening: Disposable;
@@ -40,6 +43,7 @@ export class AcpTurn implements TurnChannel {
 
   constructor(source: TurnSource, thread: ThreadContext) {
     this.id = source.turnId;
+    this.unpriced = () => source.unpriced();
     this.#channel = source;
     this.#thread = thread;
     this.#listening = onAbort(source.signal, () => this.#stop.abort(source.signal.reason));

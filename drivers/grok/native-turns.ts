@@ -115,6 +115,8 @@ export class NativeTurns {
     const costUsd = running.calledModel ? costOf(completed) : undefined;
     if (costUsd !== undefined) running.turn?.spend({ costUsd });
     const outcome = outcomeOf(completed, running.errorType);
+    const isWhole = !(outcome instanceof Failure) && outcome.stopReason !== "interrupted";
+    if (isWhole && running.calledModel && costUsd === undefined) running.turn?.unpriced();
     running.end?.(outcome);
     running.outcome.resolve(outcome);
   }

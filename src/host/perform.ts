@@ -122,16 +122,17 @@ function compact({ registry }: PerformServices, run: TurnRun, { driver, thread }
   const emit: TurnInput["emit"] = (event) => {
     if (event.type === "usage_update" || event.type.startsWith("runtime_")) run.channel.emit(event);
   };
+  const { hasBudget, unpriced } = run;
   return registry
     .require(driver.runtime, "compaction")
-    .compact({ ...run.channel, emit, turnId: run.turn.id, thread, signal: run.signal, hasBudget: run.hasBudget });
+    .compact({ ...run.channel, emit, turnId: run.turn.id, thread, signal: run.signal, hasBudget, unpriced });
 }
 
 function promptInput({ tracker }: PerformServices, run: TurnRun, thread: OpenThread["thread"]): PromptInput {
   const { id: turnId, request } = run.turn;
   const { prompt = "", context, command, images = [], outputSchema } = request;
   const imagesAsFiles = request.imageFallback ? () => stageImages(thread.agent, run.turn) : undefined;
-  const { channel, signal, steering, hasBudget } = run;
+  const { channel, signal, steering, hasBudget, unpriced } = run;
   return {
     ...channel,
     turnId,
@@ -139,6 +140,7 @@ function promptInput({ tracker }: PerformServices, run: TurnRun, thread: OpenThr
     signal,
     steering,
     hasBudget,
+    unpriced,
     beforeTool: () => abortable(tracker.watcher({ turnId }).beforeTool(), signal),
     prompt,
     context,

@@ -83,8 +83,8 @@ export class Runner {
     const result = deferred<TurnResult>();
     const run = this.#run({ turn: draft, scope, stored }, () => result.promise);
     void stored.then((current) => current ?? run.stop());
-    const { channel, signal, hasBudget } = run;
-    return { ...channel, turnId: draft.id, signal, hasBudget, end: result.resolve, fail: result.reject };
+    const { channel, signal, hasBudget, unpriced } = run;
+    return { ...channel, turnId: draft.id, signal, hasBudget, unpriced, end: result.resolve, fail: result.reject };
   }
 
   late(place: TurnPlace): TurnChannel {
@@ -183,6 +183,7 @@ export class Runner {
   async #ending(run: TurnRun, perform: (run: TurnRun) => Promise<TurnResult>): Promise<Ending | undefined> {
     try {
       const { stopReason, anchor, output } = await this.#withinGrace(run, perform(run));
+      if (stopReason !== "interrupted") run.checkReported();
       if (run.failure) return { ...failed(run.failure), anchor };
       return { status: stopReason === "interrupted" ? "interrupted" : "completed", stopReason, anchor, output };
     } catch (error) {

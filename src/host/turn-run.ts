@@ -1,4 +1,4 @@
-import { checkBudget } from "../policy/index.ts";
+import { checkBudget, checkUnreported } from "../policy/index.ts";
 import type { TurnChannel } from "../port/context.ts";
 import { deferred } from "../port/deferred.ts";
 import { type DroverError, messageOf } from "../port/errors.ts";
@@ -108,6 +108,25 @@ export class TurnRun {
   get hasBudget(): boolean {
     const { maxSeconds: _, ...spending } = this.#budget ?? {};
     return Object.keys(spending).length > 0;
+  }
+
+  readonly unpriced = (): void => {
+    const failure = checkUnreported(this.#budget, "cost");
+    if (failure) this.stop(failure);
+  };
+
+  /** For a turn that has run to its end: fails it if its budget had nothing to go by. */
+  checkReported(): void {
+    if (!this.hasBudget) return;
+    const { inputTokens, outputTokens, costUsd } = this.stream.ledger.usage;
+    const hasTokens = inputTokens + outputTokens > 0;
+    // A command may answer without a model.
+    const calledModel =
+      hasTokens ||
+      (!this.turn.request.command && this.stream.transcript.messages().some(({ role }) => role === "assistant"));
+    if (!calledModel) return;
+    if (!hasTokens) this.failure ??= checkUnreported(this.#budget, "tokens");
+    if (costUsd === undefined) this.failure ??= checkUnreported(this.#budget, "cost");
   }
 
   readonly channel: TurnChannel = {

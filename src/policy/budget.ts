@@ -10,7 +10,11 @@ export const Budget = z
     maxTokens: z.int().positive().optional().describe("Input and output together, cached input included."),
     maxInputTokens: z.int().positive().optional(),
     maxOutputTokens: z.int().positive().optional(),
-    maxCostUsd: z.number().positive().optional().describe("Refused by a runtime that never reports cost."),
+    maxCostUsd: z
+      .number()
+      .positive()
+      .optional()
+      .describe("Where no cost is reported, it is refused or fails the turn."),
     maxSeconds: z.number().positive().max(MAX_SECONDS).optional(),
   })
   .describe("What one turn may spend. A turn that goes past a limit is stopped with `budget_exceeded`.");
@@ -43,4 +47,13 @@ export function checkBudget(budget: Budget | undefined, usage: Usage, elapsedSec
     });
   }
   return undefined;
+}
+
+/** Whoever sets a limit relies on it, so a turn fails once it is clear that the figure for one will not come. */
+export function checkUnreported(budget: Budget | undefined, missing: "cost" | "tokens"): Failure | undefined {
+  const limit = LIMITS.find((name) => budget?.[name] !== undefined && name.toLowerCase().includes(missing));
+  if (!limit) return undefined;
+  const remedy = missing === "cost" ? "maxTokens" : "maxSeconds";
+  const message = `The agent or its endpoint reports no ${missing}, so ${limit} cannot hold. Use ${remedy}.`;
+  return new Failure("unsupported", message, { details: { limit } });
 }

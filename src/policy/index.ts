@@ -1,4 +1,4 @@
-export { Budget, checkBudget } from "./budget.ts";
+export { Budget, checkBudget, checkUnreported } from "./budget.ts";
 export { grantKey } from "./grant-key.ts";
 export { compileOutputSchema, type OutputContract } from "./output-schema.ts";
 export { ACCEPT_EDITS, isProjectEdit } from "./project-edits.ts";

@@ -82,6 +82,7 @@ export interface AgentTurn extends TurnChannel {
   /** Aborts on an interrupt. */
   readonly signal: AbortSignal;
   readonly hasBudget: boolean;
+  unpriced(): void;
   /** Call exactly one of these two, once. */
   end(result: TurnResult): void;
   fail(error: unknown): void;

@@ -15,6 +15,8 @@ export interface TurnInput<Settings = unknown> extends TurnChannel {
   readonly signal: AbortSignal;
   /** Whether tokens or cost are limited. If so, report usage after every step, even where that takes a request. */
   readonly hasBudget: boolean;
+  /** Call it on learning that a model call's cost will not be reported. A turn that has a cost budget then fails. */
+  unpriced(): void;
 }
 
 export interface PromptInput<Settings = unknown> extends TurnInput<Settings> {

@@ -73,4 +73,5 @@ function spendStep(turn: AcpTurn, { tokens, cost }: z.infer<typeof Step>): void 
     // A model whose prices OpenCode doesn't know costs 0.
     costUsd: cost || undefined,
   });
+  if (!cost && input + output > 0) turn.unpriced();
 }
