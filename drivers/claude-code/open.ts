@@ -1,11 +1,20 @@
 import { randomUUID } from "node:crypto";
-import type { JsonObject, Lease, ProcessKey, ProcessScope, ProcessSpec, ThreadContext } from "agent-drover/driver";
+import {
+  Failure,
+  type JsonObject,
+  type Lease,
+  type ProcessKey,
+  type ProcessScope,
+  type ProcessSpec,
+  type ThreadContext,
+} from "agent-drover/driver";
 import { Choices } from "./choices.ts";
 import { dependency } from "./dependency.ts";
 import { brokerRoutes, sessionArgs, spawnOptions } from "./launch.ts";
 import { leaseCli } from "./lease.ts";
 import { readProject } from "./project.ts";
 import { Session } from "./session.ts";
+import { hasLostMessages } from "./session-files.ts";
 import type { Settings } from "./settings.ts";
 import { State } from "./state.ts";
 
@@ -46,6 +55,9 @@ async function start(thread: ThreadContext<Settings>, scope: ProcessScope, jsonS
   const id = state.sessionId ?? randomUUID();
   const choices = new Choices(thread);
   let session: Session | undefined;
+  // It is read while the CLI starts. A file that cannot be read is for the CLI to refuse.
+  const isDamaged = (): Promise<boolean> => hasLostMessages(agent, state).catch(() => false);
+  const seemsDamaged = isDamaged();
   const [launcher, project, grant] = await Promise.all([
     agent.launchers.resolve(dependency),
     readProject(agent),
@@ -62,6 +74,9 @@ async function start(thread: ThreadContext<Settings>, scope: ProcessScope, jsonS
     askWhenAutoModeCannotCheck: true,
     jsonSchema,
   });
+  // Again, since the thread's last process may have been writing still.
+  if ((await seemsDamaged) && (await isDamaged()))
+    throw new Failure("history_lost", "Claude Code did not save all of the conversation, as on a full disk.");
   // Ahead of the first turn, so that a standby has connected to the host's tools. That turn reports a failure.
   await choices.apply(thread, session.control);
   if (version) agent.launchers.observeVersion(dependency, version);

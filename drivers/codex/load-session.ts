@@ -30,6 +30,7 @@ export function fingerprintOf({ agent, tools }: Pick<CodexThread, "agent" | "too
 export async function loadSession(server: AppServer, context: CodexThread, origin?: Origin): Promise<Session> {
   const { agent } = context;
   const state = origin?.state ?? stateOf(context);
+  if (state.unsaved) throw new Failure("history_lost", "Codex could not save the latest turn, as on a full disk.");
   const [model] = await Promise.all([context.model ?? server.defaultModel(), removeUserSettings(agent)]);
   const [method, source] = opening(state, origin);
   const params = {

@@ -6,10 +6,14 @@ import type { Listener } from "./router.ts";
 import { spentSince } from "./usage.ts";
 import { type NativeGoal, type Notification, type Request, type TokenUsage, Unsubscribed } from "./wire.ts";
 
+const UNSAVED = /^Failed to save the conversation transcript/;
+
 export interface ThreadOwner {
   /** Says whose a native turn is, as it starts. */
   adopt(turnId: string): NativeTurn;
   goalChanged?(goal: NativeGoal | undefined): void;
+  /** Whether Codex has written all of the history, as on a full disk it has not. */
+  historySaved?(isSaved: boolean): void;
   /** The thread was unloaded, or its process ended with this failure. */
   lost?(failure: Failure | undefined): void;
 }
@@ -26,6 +30,7 @@ export class NativeThread implements Listener {
   readonly #closed = deferred();
   #latest: NativeTurn | undefined;
   #listening: Disposable | undefined;
+  #warnedInTurn = false;
 
   /** Resolves once Codex has unloaded the thread, or has ended. */
   readonly closed = this.#closed.promise;
@@ -63,9 +68,17 @@ export class NativeThread implements Listener {
     const { method, params } = notification;
     switch (method) {
       case "turn/started":
+        this.#warnedInTurn = false;
         this.#begin(params.turn.id);
         break;
+      case "warning":
+        if (!UNSAVED.test(params.message)) break;
+        this.#warnedInTurn = true;
+        this.#owner.historySaved?.(false);
+        break;
       case "turn/completed":
+        // Codex 0.177 writes all that it owes as a turn completes, or warns again.
+        if (!this.#warnedInTurn && params.turn.status === "completed") this.#owner.historySaved?.(true);
         this.#turns.get(params.turn.id)?.notified(notification);
         break;
       case "thread/tokenUsage/updated":

@@ -48,6 +48,7 @@ export class Session {
     this.thread = new NativeThread(server, threadId, {
       adopt: (id) => new NativeTurn({ id, thread: this.thread, turn: this.turn ?? this.#beginAgentTurn() }),
       goalChanged: (goal) => this.#goalChanged(goal),
+      historySaved: (isSaved) => this.#historySaved(isSaved),
       lost: (failure) => this.turn?.fail(failure ?? new Failure("runtime_error", "Codex closed the thread.")),
     });
     this.thread.listen();
@@ -164,6 +165,11 @@ export class Session {
     if (isSameGoal(goal, this.state.goal)) return;
     this.turn?.outlet.emit({ type: "goal_update", goal: goal ?? null });
     void this.save({ threadId: this.thread.id, goal });
+  }
+
+  #historySaved(isSaved: boolean): void {
+    const unsaved = isSaved ? undefined : true;
+    if (unsaved !== this.state.unsaved) void this.save({ unsaved });
   }
 
   #beginAgentTurn(): Turn {

@@ -8,12 +8,14 @@ const State = z.object({
   threadId: z.string().optional(),
   /** The digest of the standing instructions that the native history holds. */
   instructions: z.string().optional(),
+  /** Codex could not write the latest turn to its history. It tries again only while the thread is open. */
+  unsaved: z.boolean().optional(),
   /** As last seen, so that reading it needs no process. */
   goal: Goal.optional(),
 });
 export type State = z.infer<typeof State>;
 
-export function stateOf(thread: CodexThread): State {
+export function stateOf(thread: Pick<CodexThread, "state">): State {
   return State.parse(thread.state);
 }
 

@@ -121,6 +121,7 @@ export const Notification = z.discriminatedUnion("method", [
   message("thread/goal/updated", { goal: NativeGoal }),
   message("thread/goal/cleared", {}),
   message("thread/closed", {}),
+  message("warning", { message: text }),
   message("serverRequest/resolved", { requestId: z.union([text, z.number()]) }),
 ]);
 export type Notification = z.infer<typeof Notification>;

@@ -24,6 +24,7 @@ export async function mountSmallDisk(sizeMb: number) {
 
   return {
     path,
+    outside,
     enter: ["nsenter", `--target=${holder.pid}`, "--mount", ...(IS_ROOT ? [] : ["--user", "--preserve-credentials"])],
     mounts: () => procFile(holder.pid, "mounts").split("\n"),
     async fill() {
