@@ -15,7 +15,8 @@ test.each(vendors)("a missing $runtime CLI names an install, which can be follow
   const spy = vi.spyOn(driver.caps.dependency, "packageFor").mockReturnValue({ spec, executable: "run" });
   onTestFinished(() => spy.mockRestore());
   const embedded = await startDrover({ cacheDir, installMissing: true, standby: false });
-  const drover = connect({ url: (await embedded.listen({ token: TOKEN })).url, token: TOKEN });
+  const { url } = await embedded.listen({ token: TOKEN });
+  const drover = connect({ url, token: TOKEN });
   await using model = await startScriptedModel({ script: () => ({}) });
   const agent = await drover.createAgent({ ...demoScriptings[driver.runtime].agent(model.url), apiKey: "made-up" });
   const thread = await agent.createThread();
@@ -27,6 +28,13 @@ test.each(vendors)("a missing $runtime CLI names an install, which can be follow
   expect(code).toBe("dependency_missing");
   const progress = await collect(drover.feed("followInstall", { id: details.installTaskId }));
   expect(progress.at(-1)).toMatchObject({ status: "completed", dependencyId: details.dependencyId });
+  // As an EventSource does.
+  const follow = (headers) =>
+    fetch(`${url}/v1/installs/${details.installTaskId}/events`, {
+      headers: { authorization: `Bearer ${TOKEN}`, ...headers },
+    });
+  const [, lastId] = /^id: (.+)$/m.exec(await (await follow({})).text());
+  expect((await follow({ "last-event-id": lastId })).status).toBe(204);
   expect(await isInstalled()).toBe(true);
   expect(await failure()).toMatchObject({ code: "process_exited", message: expect.stringContaining("stand-in ran") });
 });

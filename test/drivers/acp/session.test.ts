@@ -239,6 +239,14 @@ describe("turns", () => {
     expect(await cost("1.5")).toBe(0.5);
   });
 
+  test.for([{ maxCostUsd: 1 }, { maxTokens: 1000 }])(
+    "a budget of %j fails a turn that reports nothing",
+    async (budget) => {
+      const run = await play(await createThread(), ({ tell }) => tell("Done."), { budget });
+      expect((await run.fails("unsupported")).error.details).toEqual({ limit: Object.keys(budget)[0] });
+    },
+  );
+
   test("an agent that ignores a cancel loses its process", async () => {
     const thread = await createThread({ offers: RESUMES });
     const run = await play(thread, async ({ tell }) => tell(process.pid).then(() => new Promise(() => {})));

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import type { DroverError } from "../../../port/errors.ts";
 import type { JsonObject } from "../../../port/json.ts";
 import type { ModelReply } from "../../model/types.ts";
 import { assertHas, assertLacks, word } from "../checks.ts";
@@ -33,6 +34,17 @@ export const guards: Scenario[] = [
       );
     },
   ),
+
+  scenario("a cost budget is never ignored", ["usage"], async (stage) => {
+    const thread = await stage.thread();
+    const play = stage.play({ text: "Done.", usage: { inputTokens: 5000, outputTokens: 5000 } });
+    const code = await stage.start(thread, play, { budget: { maxCostUsd: 1e-6 } }).then(
+      async (run) => (await run.record).error?.code,
+      (error: DroverError) => error.code,
+    );
+    assert.equal(code, stage.lacks("cost") ? "unsupported" : "budget_exceeded");
+    await stage.converse(thread);
+  }),
 
   scenario("a time budget stops a turn", [], async (stage) => {
     const thread = await stage.thread();
