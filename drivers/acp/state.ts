@@ -15,6 +15,6 @@ export const AcpState = z
   .partial();
 export type AcpState = z.infer<typeof AcpState>;
 
-export function stateOf(thread: ThreadContext): AcpState {
+export function stateOf(thread: Pick<ThreadContext, "state">): AcpState {
   return AcpState.parse(thread.state);
 }

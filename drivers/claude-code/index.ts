@@ -6,6 +6,7 @@ import { fork } from "./fork.ts";
 import { MODE_MENU } from "./modes.ts";
 import { models } from "./offer.ts";
 import { prompt } from "./prompt.ts";
+import { erasure } from "./session-files.ts";
 import { Settings } from "./settings.ts";
 import { account, signOut } from "./sign-in/account.ts";
 import { login } from "./sign-in/login.ts";
@@ -24,6 +25,7 @@ export const claudeCode: Driver<Settings> = {
   steering: { accepts: ({ command }) => command === undefined },
   standby,
   fork,
+  erasure,
   compaction,
   modes: { menu: MODE_MENU },
   planMode: { offered: async () => true },

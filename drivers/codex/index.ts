@@ -2,6 +2,7 @@ import type { Driver } from "agent-drover/driver";
 import { account, signOut } from "./account.ts";
 import { commands } from "./commands.ts";
 import { compaction } from "./compaction.ts";
+import { erasure } from "./erasure.ts";
 import { fork } from "./fork.ts";
 import { goals } from "./goals.ts";
 import { dependency } from "./launch.ts";
@@ -32,6 +33,7 @@ export const codex: Driver<CodexSettings> = {
   steering: { accepts: () => true },
   standby,
   fork,
+  erasure,
   compaction,
   modes: { menu },
   planMode: { offered: async () => true },

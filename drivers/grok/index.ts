@@ -1,6 +1,7 @@
 import type { Driver } from "agent-drover/driver";
 import { acpCompaction, acpStandby } from "../acp/index.ts";
 import { commands } from "./capabilities/commands.ts";
+import { erasure } from "./capabilities/erasure.ts";
 import { fork } from "./capabilities/fork.ts";
 import { goals } from "./capabilities/goals.ts";
 import { models } from "./capabilities/models.ts";
@@ -23,6 +24,7 @@ export const grok: Driver<GrokSettings> = {
   steering: { accepts: ({ command }) => !command },
   standby: acpStandby(core),
   fork,
+  erasure,
   compaction: acpCompaction(core),
   modes: { menu },
   planMode: { offered: async () => true },

@@ -175,7 +175,7 @@ export async function openHost(given: HostOptions): Promise<Host> {
         signal,
         everyMs: 3_600_000,
       }),
-    (signal) => enforceRetention(base, { days: options.retentionDays, signal }),
+    (signal) => enforceRetention({ ...sessions, ...parts, replicas }, { days: options.retentionDays, signal }),
   ]);
   return {
     ...parts,

@@ -2,8 +2,10 @@ import type { ThreadContext } from "../port/context.ts";
 import { unsupported } from "../port/registry.ts";
 import { applyPatch, type Page, type Patch } from "../resources/common.ts";
 import type { NewThread, ThreadPatch, ThreadQuery, ThreadRecord, ThreadSettings } from "../resources/thread.ts";
+import type { Filter } from "../store/table.ts";
 import type { ThreadRow } from "../store/tables.ts";
 import type { ChangeTracker } from "./changes/tracker.ts";
+import { prepareErasure } from "./erasure.ts";
 import { newId } from "./ids.ts";
 import { checkMode } from "./modes.ts";
 import { presentResource, splitLabelPatch, splitLabels } from "./resource-rows.ts";
@@ -60,20 +62,33 @@ export class Threads {
     return this.get(patch.id);
   }
 
-  /** Interrupts its turn, and deletes its turns, decisions and events. */
+  /** Interrupts its turn, and deletes its turns, decisions and events, and the runtime's own record of it. */
   async delete(id: string): Promise<void> {
-    const { store, runner, wakeups, tracker } = this.#services;
+    const { store, runner } = this.#services;
     const scope = await loadThreadScope(store, id);
     for (const turnId of await store.turns.column("id", { threadId: id, status: "queued" })) {
       const turn = await store.turns.first({ id: turnId, status: "queued" });
       if (turn) await runner.abandon(turn);
     }
     await runner.stop(({ thread }) => thread.id === id);
-    await store.threads.delete({ id });
+    await this.#remove(scope, {});
+  }
+
+  async deleteUnused(id: string, since: string): Promise<void> {
+    await this.#remove(await loadThreadScope(this.#services.store, id), unusedSince(since));
+  }
+
+  async #remove(scope: ThreadScope, condition: Filter<ThreadRow>): Promise<void> {
+    const { store, runner, wakeups, tracker } = this.#services;
+    const { id } = scope.thread;
+    const erase = await prepareErasure(this.#services, scope);
+    await store.threads.delete({ ...condition, id });
+    if (await store.threads.count({ id })) return;
     wakeups.invalidate(id);
-    // Again, for a prompt that came in between.
+    // For a prompt that came in between.
     await runner.stop(({ thread }) => thread.id === id);
     await closeThread(this.#services, scope);
+    await erase();
     tracker.pruner.afterDeletion(scope.workspace.id);
   }
 
@@ -95,6 +110,10 @@ export class Threads {
       if (!(await ask((thread) => provider.offered(thread, signal)))) throw unsupported(runtime, "planMode");
     }
   }
+}
+
+export function unusedSince(time: string): Filter<ThreadRow> {
+  return { activeTurnId: null, updatedAt: { below: time } };
 }
 
 export function presentThread(row: ThreadRow): ThreadRecord {

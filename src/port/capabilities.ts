@@ -13,6 +13,7 @@ export interface Capabilities<Settings = unknown> {
   readonly standby: StandbyProvider<Settings>;
   readonly resume: Resumer<Settings>;
   readonly fork: ThreadForker<Settings>;
+  readonly erasure: SessionEraser<Settings>;
   readonly compaction: Compactor<Settings>;
   readonly modes: ModeProvider<Settings>;
   readonly planMode: PlanModeProvider<Settings>;
@@ -61,6 +62,14 @@ export interface ForkRequest<Settings> {
   /** From the last turn to keep. Absent: keep everything. */
   readonly anchor?: string;
   readonly signal: AbortSignal;
+}
+
+/** Removes what a runtime has stored of deleted threads. */
+export interface SessionEraser<Settings> {
+  /** The ids of the native sessions that a thread's state names. */
+  sessionsOf(state: JsonObject): string[];
+  /** They are closed, no thread names them any more, and a fork's comes before its source's. Some may be gone already. */
+  erase(agent: AgentContext<Settings>, sessions: readonly string[], signal: AbortSignal): Promise<void>;
 }
 
 export interface Compactor<Settings> {

@@ -8,6 +8,7 @@ const CAPABILITY_TITLES: Record<CapabilityName, string> = {
   standby: "standby sessions",
   resume: "suspended turns",
   fork: "forking",
+  erasure: "removing session files",
   compaction: "compaction",
   modes: "permission modes",
   planMode: "plan mode",

@@ -23,6 +23,8 @@ export async function createInitialTables(target: Target): Promise<void> {
   }
   const byTurn = db.schema.createIndex("events_turnId_id").on("events").columns(["turnId", "id"]);
   await byTurn.where(sql<boolean>`type not in ('text_delta', 'reasoning_delta')`).ifNotExists().execute();
+  const byOriginal = db.schema.createIndex("turns_copyOf").on("turns").column("copyOf");
+  await byOriginal.where("copyOf", "is not", null).ifNotExists().execute();
   const names = tables.map((table) => table.toOperationNode().table.table.identifier.name);
   if (dialect === "postgres") await createReplicaTables(db, names);
 }

@@ -45,9 +45,15 @@ export const threadOperations = {
   deleteThread: call({
     summary: "Delete a thread with its turns and events",
     status: 204,
-    input: ById,
+    input: ById.extend({
+      ifUnusedSince: z.iso
+        .datetime({ offset: true })
+        .optional()
+        .describe("Do nothing if it has had a turn or a change since then."),
+    }),
     output: z.void(),
-    run: (host, { id }) => host.threads.delete(id),
+    run: ({ threads }, { id, ifUnusedSince: since }) =>
+      since ? threads.deleteUnused(id, new Date(since).toISOString()) : threads.delete(id),
   }),
   followThread: feed({
     summary: "A thread's events, from the start or after one. The stream stays open",
