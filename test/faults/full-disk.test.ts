@@ -42,9 +42,9 @@ test("what must write to a full disk fails with disk_full, whoever meets it firs
   const agent = await drover.createAgent((await startObedientModel("grok")).agent);
   const unstarted = await drover.createAgent((await startObedientModel("loop")).agent);
   const [thread, cold] = [await agent.createThread(), await unstarted.createThread()];
-  // SQLite's log grows to its full size, and from then on the store needs no more room for a while.
-  for (let count = 0; count < 90; count += 1)
-    await thread.update({ metadata: { ballast: `${count % 10}`.repeat(60_000) } });
+  // SQLite's log keeps the size of its largest commit, so the store then needs no more room for a while.
+  await unstarted.update({ instructions: "x".repeat(4_000_000) });
+  await unstarted.update({ instructions: null });
   await (await thread.prompt("Hello")).result();
 
   await disk.fill();
@@ -55,7 +55,8 @@ test("what must write to a full disk fails with disk_full, whoever meets it firs
   const workspace = await drover.getWorkspace(agent.workspaceId);
   await expect(workspace.writeFile("file", "x".repeat(9000))).rejects.toMatchObject(failure);
   const stopped = await drover.getWorkspace(unstarted.workspaceId);
-  await expect(stopped.exec("true")).rejects.toMatchObject(failure);
+  // A workspace still starts, so its files can be deleted.
+  expect(await stopped.exec("true")).toMatchObject({ exitCode: 0 });
 
   disk.free();
   expect(await (await cold.prompt("Hello")).result()).toMatchObject({ status: "completed" });

@@ -50,7 +50,9 @@ test("cost that is reported in mid-turn is that turn's alone, also in a resumed 
   const { stage, thread, tap } = await tapped();
   await tap.scope.close();
   const model = gate();
-  const run = await stage.start(thread, stage.play(stage.hostTool("shout", "a"), model.step));
+  const run = await stage.start(thread, stage.play(stage.hostTool("shout", "a"), model.step), {
+    budget: { maxCostUsd: 100 },
+  });
   const { usage } = await run.first("usage_update", (event) => event.usage.costUsd > 0);
   model.open();
   expect(usage.inputTokens).toBe(100);

@@ -120,16 +120,16 @@ describe("the workspace's tools", () => {
 
 test("a host's tool is checked before anyone is asked, and may share a name with ours", async () => {
   const run = vi.fn(() => "stored");
-  const write = defineTool({
-    name: "write",
+  const namesake = defineTool({
+    name: "ask_user",
     description: "Stores.",
     permission: "write",
     input: z.object({ n: z.number() }),
     run,
   });
-  const { play } = await setUp({ tools: ["write"] }, { tools: [write] });
-  const { asked, told } = await play([call("drover_write", { n: "one" }), call("drover_write", { n: 1 })]);
-  expect(asked).toMatchObject([{ toolName: "write", input: { n: 1 } }]);
+  const { play } = await setUp({ tools: ["ask_user"] }, { tools: [namesake] });
+  const { asked, told } = await play([call("drover_ask_user", { n: "one" }), call("drover_ask_user", { n: 1 })]);
+  expect(asked).toMatchObject([{ toolName: "ask_user", input: { n: 1 } }]);
   expect([told, run.mock.calls.length]).toEqual([[expect.stringContaining("must be number"), "stored"], 1]);
 });
 
