@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { type RequestRoom, readBody, requestRoom } from "../kit/request-room.ts";
 import { DroverError } from "../port/errors.ts";
 import type { Token } from "../resources/token.ts";
 
-const MIB = 1024 * 1024;
-const MAX_BODY_BYTES = 64 * MIB;
-const MAX_BYTES_IN_HAND = 256 * MIB;
+const MAX_MIB_IN_HAND = 256;
+const MAX_MIB_PER_TOKEN = 64;
 const MAX_OPEN = 20_000;
 const MAX_OPEN_PER_TOKEN = 1000;
 /** A page that loads makes many requests at once, so a token may use up this many seconds' worth in one go. */
@@ -12,8 +12,7 @@ const BURST_SECONDS = 5;
 
 interface Use {
   open: number;
-  /** Of the bodies in hand. */
-  bytes: number;
+  readonly room: RequestRoom;
   /** When its requests so far would be through, at the allowed rate. */
   paidUntil: number;
 }
@@ -22,8 +21,8 @@ interface Use {
 export class Limits {
   readonly #requestsPerSecond: number;
   readonly #uses = new Map<string, Use>();
+  readonly #room = requestRoom(MAX_MIB_IN_HAND, "Too many large requests are being served at once.");
   #open = 0;
-  #bytes = 0;
 
   constructor(requestsPerSecond = 100) {
     this.#requestsPerSecond = requestsPerSecond;
@@ -44,36 +43,16 @@ export class Limits {
   /** The body counts as held until the response closes. */
   readBody(token: Token | undefined, request: IncomingMessage, response: ServerResponse): Promise<Buffer> {
     const use = token && this.#uses.get(token.id);
-    const chunks: Buffer[] = [];
-    let size = 0;
-    return new Promise((resolve, reject) => {
-      const refuse = (error: DroverError): void => {
-        request.removeListener("data", take);
-        chunks.length = 0;
-        reject(error);
-      };
-      const take = (chunk: Buffer): void => {
-        chunks.push(chunk);
-        size += chunk.length;
-        this.#bytes += chunk.length;
-        if (use) use.bytes += chunk.length;
-        if (size > MAX_BODY_BYTES) refuse(tooLarge());
-        else if (use && use.bytes > MAX_BODY_BYTES) refuse(limit("This token has too many large requests open."));
-        else if (this.#bytes > MAX_BYTES_IN_HAND) refuse(limit("Too many large requests are being served at once."));
-      };
-      if (response.destroyed || Number(request.headers["content-length"]) > MAX_BODY_BYTES) return reject(tooLarge());
-      response.once("close", () => {
-        refuse(new DroverError("invalid_request", "The request was cut off."));
-        this.#bytes -= size;
-        if (use) use.bytes -= size;
-      });
-      request.on("data", take).once("end", () => resolve(Buffer.concat(chunks)));
-    });
+    return readBody(request, response, use ? [use.room, this.#room] : [this.#room]);
   }
 
   #charge(tokenId: string): Use {
     const now = performance.now();
-    const use = this.#uses.get(tokenId) ?? { open: 0, bytes: 0, paidUntil: now };
+    const use = this.#uses.get(tokenId) ?? {
+      open: 0,
+      room: requestRoom(MAX_MIB_PER_TOKEN, "This token has too many large requests open."),
+      paidUntil: now,
+    };
     if (use.open >= MAX_OPEN_PER_TOKEN) throw limit(`This token has ${MAX_OPEN_PER_TOKEN} requests and streams open.`);
     if (use.paidUntil >= now + BURST_SECONDS * 1000)
       throw limit(`This token may make ${this.#requestsPerSecond} requests a second.`);
@@ -90,8 +69,4 @@ export class Limits {
 
 function limit(what: string): DroverError {
   return new DroverError("limit_reached", `${what} Try again shortly.`);
-}
-
-function tooLarge(): DroverError {
-  return new DroverError("too_large", `A request's body may have ${MAX_BODY_BYTES / MIB} MiB at most.`);
 }

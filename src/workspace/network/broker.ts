@@ -3,16 +3,17 @@ import { once } from "node:events";
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
+import { type RequestRoom, readBody, requestRoom } from "../../kit/request-room.ts";
 import type { BrokerSpec } from "../../port/broker.ts";
 import { masking, scrub } from "../../port/echoes.ts";
 import { DroverError, Failure, failureKindOfStatus, hasCode, messageOf } from "../../port/errors.ts";
 import { readLimited } from "../read-limited.ts";
 import { declaredPath, type UpstreamRequest, upstreamRequest } from "./broker-request.ts";
 import { describeNetworkError, endToEnd, send } from "./outbound.ts";
-import { RequestRoom } from "./request-room.ts";
 import { holdAtFirstTool, type ModelCallWatcher } from "./tool-gate.ts";
 import { untilClosed } from "./until-closed.ts";
 
+const MAX_MIB_IN_HAND = 256;
 const MAX_ERROR_BYTES = 2 ** 20;
 /** The first retry is for a kept connection that the endpoint had just closed. */
 const RETRY_DELAYS_MS = [0, 250, 750, 1500];
@@ -46,7 +47,7 @@ export class Broker {
   readonly #room: RequestRoom;
 
   /** The brokers of a workspace share one `room`. */
-  constructor(spec: BrokerSpec, access: BrokerAccess, room = new RequestRoom()) {
+  constructor(spec: BrokerSpec, access: BrokerAccess, room = modelRequestRoom()) {
     if (!/^https?:\/\//i.test(spec.upstream) || !URL.canParse(spec.upstream)) {
       throw new DroverError("invalid_config", "The base URL must be an http:// or https:// URL.");
     }
@@ -63,7 +64,7 @@ export class Broker {
     const signal = untilClosed(response);
     const report = (failure: Failure): void => this.#spec.onFault?.({ failure, path, headers: request.headers });
     try {
-      const body = await this.#room.read(request, response);
+      const body = await readBody(request, response, [this.#room]);
       const { watcher } = this.#access;
       watcher?.onRequest();
       const { reply, secret } = await this.#authorize({ request, body, signal });
@@ -126,6 +127,11 @@ export class Broker {
       }
     }
   }
+}
+
+/** A request is held whole, to be sent again. */
+export function modelRequestRoom(): RequestRoom {
+  return requestRoom(MAX_MIB_IN_HAND, "This workspace has too many large model requests open at once.");
 }
 
 async function attemptOnce(
