@@ -1,3 +1,4 @@
+import type { Stats } from "node:fs";
 import { lstat, opendir, statfs } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -58,10 +59,15 @@ async function bytesWritten(directories: readonly string[], since: number, signa
       const stats = await lstat(join(directory, name)).catch(() => undefined);
       if (stats?.isDirectory()) pending.push(join(directory, name));
       // Unlike the time of modification, this one cannot be set back.
-      if (stats && stats.ctimeMs >= since) bytes += stats.blocks * 512;
+      if (stats && stats.ctimeMs >= since) bytes += shareOf(stats);
     }
   }
   return bytes;
+}
+
+/** A file with several names, as Cargo and pnpm make them, takes its room once. */
+function shareOf(stats: Stats): number {
+  return (stats.blocks * 512) / (stats.isDirectory() ? 1 : Math.max(stats.nlink, 1));
 }
 
 function diskFilled(written: number, free: number): Failure {
