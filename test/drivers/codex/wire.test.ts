@@ -28,6 +28,20 @@ test("a turn names the thread's settings only when they have changed, and they h
   expect(efforts).toEqual(["low", "low", "high", "high"]);
 });
 
+test("a compaction and a review leave the thread's settings as they were", async () => {
+  const [taps, stage] = [wiretap(), await begin()];
+  const thread = await (await stage.newAgent({ effort: "high" })).createThread();
+  await stage.complete(thread, stage.play());
+  await thread.compact();
+  const { turn: review } = await thread.command("review", stage.play().prompt);
+  expect(await review.result()).toMatchObject({ status: "completed" });
+  const play = stage.play(stage.calls.write(stage.file().path, "a\n"));
+  await stage.complete(thread, play);
+  expect(taps[0].sent.filter(({ params }) => params?.collaborationMode)).toHaveLength(1);
+  expect(play.requests[0].effort).toBe("high");
+  expect(taps[0].received.map(({ method }) => method)).toContain("item/fileChange/requestApproval");
+});
+
 test("reading a goal starts no process", async () => {
   const [taps, stage] = [wiretap(), await begin()];
   const thread = await (await stage.newAgent()).createThread();
