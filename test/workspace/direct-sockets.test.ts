@@ -1,13 +1,24 @@
-import { execSync } from "node:child_process";
+import { execSync, spawn } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
+import { once } from "node:events";
 import { readdirSync, readlinkSync } from "node:fs";
+import { createServer } from "node:net";
 import { buffer, text } from "node:stream/consumers";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { bundleService } from "./fixtures/bundle.ts";
 import { SOON, sh, sleeper, useRig } from "./support.ts";
 
 const rig = useRig({ defaults: { backend: "bubblewrap" } });
 const digest = (bytes) => createHash("sha256").update(bytes).digest("hex");
 const node = (workspace, script, ...args) => sh(workspace, "", { command: "node", args: ["-e", script, ...args] });
+const sockets = () =>
+  readdirSync("/proc/self/fd").filter((fd) => {
+    try {
+      return readlinkSync(`/proc/self/fd/${fd}`).startsWith("socket:");
+    } catch {
+      return false;
+    }
+  }).length;
 const interactive = { interactive: true };
 
 describe("an interactive process", () => {
@@ -54,14 +65,6 @@ test("a connection with no valid ticket is dropped, and no process has the bridg
 });
 
 test("the service takes 512 connections of a workspace, and keeps no socket of one that has stopped", async () => {
-  const sockets = () =>
-    readdirSync("/proc/self/fd").filter((fd) => {
-      try {
-        return readlinkSync(`/proc/self/fd/${fd}`).startsWith("socket:");
-      } catch {
-        return false;
-      }
-    }).length;
   const before = sockets();
   const workspace = await rig.open();
   const flood = `let closed = 0;
@@ -74,6 +77,35 @@ test("the service takes 512 connections of a workspace, and keeps no socket of o
   expect(sockets() - before).toBeLessThan(512 + 10);
   await workspace.stop();
   await expect.poll(sockets, SOON).toBeLessThanOrEqual(before);
+});
+
+test("a tunnel ends with its workspace, though the server never closes it", async () => {
+  const server = createServer({ allowHalfOpen: true }).listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  const [target, before] = [`127.0.0.1:${server.address().port}`, sockets()];
+  const workspace = await rig.open({ network: [target] });
+  const connected = once(server, "connection");
+  await workspace.spawn({ command: "curl", args: ["-p", "--noproxy", "", `http://${target}`] });
+  const [silent] = await connected;
+  onTestFinished(() => void silent.destroy());
+  await once(silent, "data");
+  await workspace.stop();
+  await expect.poll(sockets, SOON).toBeLessThanOrEqual(before + 1);
+});
+
+test("a service that is a cluster's worker runs a workspace", async () => {
+  const left = sleeper();
+  const settings = {
+    exec: await bundleService(rig.base),
+    args: [JSON.stringify({ ...rig.job, script: left.command })],
+  };
+  const fork = "cluster.setupPrimary({ ...JSON.parse(process.argv[1]), execArgv: [] }), cluster.fork()";
+  const primary = spawn(process.execPath, ["-e", fork, JSON.stringify(settings)], { stdio: "inherit" });
+  onTestFinished(() => void primary.kill());
+  await expect.poll(left.count, SOON).toBe(1);
+  primary.kill();
+  await expect.poll(left.count, SOON).toBe(0);
 });
 
 test("the host's time zone is a link, and the files of /etc cannot be changed", async () => {

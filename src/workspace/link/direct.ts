@@ -29,12 +29,16 @@ export class DirectSockets {
   /** Node trusts the other end of an IPC channel, so this one is closed before the workspace can run anything. */
   static from(bridge: ChildProcess): Promise<DirectSockets> {
     const servers: Server[] = [];
+    const connections = new Set<Socket>();
     bridge.once("exit", () => {
       for (const server of servers) server.close();
+      // One that is half open, or has unread bytes, would not close by itself.
+      for (const socket of connections) socket.destroy();
     });
     return new Promise((resolve) =>
       bridge.on("message", (_message, server: Server) => {
         server.maxConnections = MAX_CONNECTIONS;
+        server.on("connection", (socket) => connections.add(socket.once("close", () => connections.delete(socket))));
         // Accepting fails while the service is out of descriptors.
         servers.push(server.on("error", () => {}));
         if (bridge.exitCode !== null || bridge.signalCode !== null) server.close();

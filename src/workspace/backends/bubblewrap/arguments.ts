@@ -17,12 +17,15 @@ interface Layout {
   readonly copies: readonly string[];
   /** The service is root and the workspace's owner is not, so the service writes the id maps itself. */
   readonly dropsRoot: boolean;
+  /** The bridge gives the service its listening sockets, over `FD.ipc`. */
+  readonly handsOver: boolean;
   readonly memoryEvents?: string;
   /** Goes before the bridge's command. */
   readonly wrapper: readonly string[];
 }
 
-export function bubblewrapArguments({ system, mounts, copies, dropsRoot, memoryEvents, wrapper }: Layout): string[] {
+export function bubblewrapArguments(layout: Layout): string[] {
+  const { system, mounts, copies, dropsRoot, handsOver, memoryEvents, wrapper } = layout;
   const options: BridgeOptions = {
     fd: FD.bridge,
     become: dropsRoot ? AGENT_ID : undefined,
@@ -34,7 +37,8 @@ export function bubblewrapArguments({ system, mounts, copies, dropsRoot, memoryE
   return [
     NAMESPACES,
     ["--die-with-parent", "--new-session", "--hostname", "workspace", "--cap-drop", "ALL"],
-    ["--seccomp", FD.seccomp, "--info-fd", FD.info, "--setenv", "NODE_CHANNEL_FD", FD.ipc],
+    ["--seccomp", FD.seccomp, "--info-fd", FD.info],
+    handsOver ? ["--setenv", "NODE_CHANNEL_FD", FD.ipc] : [],
     identity,
     ["--proc", "/proc", "--dev", "/dev"],
     copies.flatMap((target, index) => ["--dir", dirname(target), "--file", FD.firstCopy + index, target]),

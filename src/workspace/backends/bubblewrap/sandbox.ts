@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import cluster from "node:cluster";
 import { closeSync, openSync } from "node:fs";
 import type { Duplex } from "node:stream";
 import { json } from "node:stream/consumers";
@@ -42,7 +43,7 @@ export interface SandboxOptions {
 
 export interface Sandbox {
   readonly pipe: Duplex;
-  readonly direct: Promise<DirectSockets>;
+  readonly direct?: Promise<DirectSockets>;
   /** Resolves once every process in it is gone. */
   readonly ended: Promise<Failure>;
   kill(): void;
@@ -52,6 +53,8 @@ export interface Sandbox {
 export function startSandbox({ program, system, mounts, owner, cgroup, limits }: SandboxOptions): Sandbox {
   const staysRoot = owner.uid === 0;
   const dropsRoot = isRoot() && !staysRoot;
+  // In a cluster's worker, Node 20 asks the primary for any listening socket that it receives, and crashes.
+  const handsOver = cluster.isPrimary;
   const made = Object.entries(etcFiles({ uid: AGENT_ID, gid: AGENT_ID }, system.shell));
   const copies = [...made.map(([name]) => `/etc/${name}`), ...system.files];
   const [command = program, ...args] = [
@@ -62,6 +65,7 @@ export function startSandbox({ program, system, mounts, owner, cgroup, limits }:
       mounts,
       copies,
       dropsRoot,
+      handsOver,
       memoryEvents: cgroup.memoryEvents,
       wrapper: processLimiter(limits),
     }),
@@ -80,7 +84,7 @@ export function startSandbox({ program, system, mounts, owner, cgroup, limits }:
       "pipe",
       "pipe",
       "pipe",
-      "ipc",
+      handsOver ? "ipc" : "ignore",
       ...made.map(() => "pipe" as const),
       ...shared.fds,
     ],
@@ -114,7 +118,8 @@ export function startSandbox({ program, system, mounts, owner, cgroup, limits }:
     await processGone(await first);
     return (await prepared) ?? failure;
   });
-  return { pipe: pipe(FD.bridge), direct: DirectSockets.from(child), ended, kill: () => void kill() };
+  const direct = handsOver ? DirectSockets.from(child) : undefined;
+  return { pipe: pipe(FD.bridge), direct, ended, kill: () => void kill() };
 }
 
 function openAll(paths: readonly string[]): Disposable & { readonly fds: readonly number[] } {
