@@ -1,6 +1,8 @@
 import {
   type AgentContext,
   hasCode,
+  JsonObject,
+  parseJson,
   readFileIfPresent,
   removeAll,
   type SessionEraser,
@@ -13,8 +15,10 @@ import { State } from "./state.ts";
 const BY_SESSION = ["file-history", "session-env", "tasks"];
 const MAX_CHECKED_BYTES = 32 * 2 ** 20;
 
-const PARENT = /^\{"parentUuid":"([\w-]+)"/;
-const UUID = /"uuid":"([\w-]+)"/g;
+const PARENT = /\{"parentUuid":"([\w-]{36})"/g;
+const UUID = /"uuid":"([\w-]{36})"/g;
+/** The CLI appends its next record to a line that was cut short, so only parsing tells. Shorter lines are not worth it. */
+const RECORD = /(?<![^\n])([^\n]{40}[^\n]*)/g;
 
 export const erasure: SessionEraser<Settings> = {
   sessionsOf(stored): string[] {
@@ -45,17 +49,11 @@ export async function hasLostMessages(agent: AgentContext, { sessionId, forkOf, 
 
 /** The latest message is missing, or a line was cut short and a message's parent is missing. A sound fork may lack a parent. */
 export function lacksMessages(transcript: string, anchor: string): boolean {
-  const [present, parents] = [new Set<string | undefined>(), [] as string[]];
-  let isTorn = false;
-  for (const [line] of transcript.matchAll(/[^\n]+/g)) {
-    if (!line.endsWith("}")) {
-      isTorn = true;
-      continue;
-    }
-    for (const [, uuid] of line.matchAll(UUID)) present.add(uuid);
-    parents.push(...(PARENT.exec(line)?.slice(1) ?? []));
-  }
-  return !present.has(anchor) || (isTorn && parents.some((parent) => !present.has(parent)));
+  const captures = (pattern: RegExp): string[] => Array.from(transcript.matchAll(pattern), ([, found = ""]) => found);
+  const present = new Set(captures(UUID));
+  if (!present.has(anchor)) return true;
+  if (captures(PARENT).every((parent) => present.has(parent))) return false;
+  return captures(RECORD).some((line) => !parseJson(line, JsonObject));
 }
 
 /** One for each directory that the CLI has been started in. */

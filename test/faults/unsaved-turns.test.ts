@@ -21,9 +21,8 @@ test.for(["codex", "claude-code"])("a turn that %s could not save is not lost in
 
   await disk.fill();
   expect(await say(`Mind the plums. ${"And more. ".repeat(1000)}`)).toMatchObject({ status: "completed" });
-  await service.stop();
+  await service.drover.call("restartAgent", { id });
   disk.free();
-  await service.start();
   expect(await say("RECALL<plums>.")).toMatchObject({
     text: "I remember.",
     notices: [{ code: "native_history_lost" }],

@@ -41,3 +41,12 @@ test("retention deletes only the threads that were unused for that long", async 
   await expect.poll(kept, { timeout: 20_000 }).toEqual([thread.id]);
   expect(await later.drover.usage()).toMatchObject([{ turns: 2 }]);
 });
+
+test("a deletion with ifUnusedSince spares a thread that was used since", async () => {
+  const { drover, agent, thread } = await startPuppetShow();
+  const remaining = async (offsetMs) => {
+    await drover.call("deleteThread", { id: thread.id, ifUnusedSince: new Date(Date.now() + offsetMs).toISOString() });
+    return (await drover.listThreads({ agentId: agent.id })).items.length;
+  };
+  expect([await remaining(-600_000), await remaining(600_000)]).toEqual([1, 0]);
+});

@@ -155,6 +155,7 @@ async function tour() {
 
   await thread.compact();
   await Promise.all([thread.fork(), thread.command("mcp"), agent.models()]);
+  await agent.delete();
 }
 
 async function methodsInSource() {
