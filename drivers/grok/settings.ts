@@ -1,4 +1,4 @@
-import type { AgentContext, ThreadContext } from "agent-drover/driver";
+import type { AgentContext } from "agent-drover/driver";
 import { z } from "zod";
 
 export const GrokSettings = z.strictObject({
@@ -14,4 +14,3 @@ export const GrokSettings = z.strictObject({
 export type GrokSettings = z.infer<typeof GrokSettings>;
 
 export type GrokAgent = AgentContext<GrokSettings>;
-export type GrokThread = ThreadContext<GrokSettings>;

@@ -2,7 +2,7 @@ import { Goal, type JsonObject } from "agent-drover/driver";
 import { z } from "zod";
 
 /** What a thread stores beside the ACP core's fields. */
-export const GrokState = z
+const GrokState = z
   .object({
     /** A digest of the standing instructions that the session began with. They outlast a compaction. */
     firstInstructions: z.string(),
@@ -13,7 +13,7 @@ export const GrokState = z
     goalDropped: z.boolean(),
   })
   .partial();
-export type GrokState = z.infer<typeof GrokState>;
+type GrokState = z.infer<typeof GrokState>;
 
 export function grokState({ state }: { readonly state: JsonObject }): GrokState {
   return GrokState.parse(state);

@@ -40,8 +40,7 @@ export const CallUsage = z.object({
 });
 export type CallUsage = z.infer<typeof CallUsage>;
 
-export const TaskSnapshot = z.object({ task_id: z.string(), output: text, exit_code: count, signal: text });
-export type TaskSnapshot = z.infer<typeof TaskSnapshot>;
+const TaskSnapshot = z.object({ task_id: z.string(), output: text, exit_code: count, signal: text });
 
 /** What `_x.ai/session_notification`, `_x.ai/task_backgrounded` and `_x.ai/task_completed` carry. */
 export const GrokUpdate = z.discriminatedUnion("sessionUpdate", [

@@ -27,9 +27,6 @@ const FileOptions = z.strictObject({
   ...TuningOptions.shape,
 });
 
-/** The default export of a config file. */
-export type ConfigFile = Settings & z.input<typeof FileOptions>;
-
 export type Config = Settings & {
   /** The file's own drivers, and those of its ACP `runtimes`. */
   readonly drivers: readonly Driver[];

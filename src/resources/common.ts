@@ -5,7 +5,7 @@ import { JsonObject } from "../port/json.ts";
 const MAX_DEPTH = 64;
 const MAX_METADATA_BYTES = 64 * 1024;
 /** A prompt, a context or instructions: several times what the largest model can read. */
-export const MAX_TEXT_LENGTH = 8 * 1024 * 1024;
+const MAX_TEXT_LENGTH = 8 * 1024 * 1024;
 
 export const Text = z.string().max(MAX_TEXT_LENGTH);
 

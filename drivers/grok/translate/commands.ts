@@ -7,7 +7,7 @@ const OFFERED = new Map<string, Command["kind"]>([
   ["goal", "turn"],
 ]);
 
-export const READ_COMMANDS: readonly Command[] = [
+const READ_COMMANDS: readonly Command[] = [
   { name: "status", kind: "read", description: "Show the native session, its model and how full its context is." },
   { name: "skills", kind: "read", description: "List the skills that Grok can use." },
 ];

@@ -3,7 +3,7 @@ import type { Message, ToolCall, ToolMessage } from "./messages.ts";
 import type { Thought } from "./ports.ts";
 import * as shape from "./shape.ts";
 
-export const SNAPSHOT_VERSION = 1;
+const SNAPSHOT_VERSION = 1;
 
 /** A suspended cycle, as plain JSON. It holds the conversation, so store it as such. Resuming it twice acts twice. */
 export interface Snapshot extends Readonly<Progress> {

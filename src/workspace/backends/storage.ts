@@ -10,7 +10,7 @@ export interface Owner {
   readonly gid: number;
 }
 
-/** A workspace's directories on the host. The agent writes to the first three, so the host never looks into them. */
+/** A workspace's directories on the host. The agent writes to the first three, so the host opens no file in them. */
 export interface Storage {
   readonly root: string;
   readonly homes: string;

@@ -60,7 +60,7 @@ export async function createCgroup(limits: Limits = {}): Promise<Cgroup> {
   };
 }
 
-export function settingsFor(limit: keyof Limits, amount: number, version: 1 | 2): Record<string, string | number> {
+function settingsFor(limit: keyof Limits, amount: number, version: 1 | 2): Record<string, string | number> {
   if (limit === "processes") return { "pids.max": amount };
   if (limit === "cpus") {
     const quota = Math.round(amount * CPU_PERIOD_US);
@@ -73,7 +73,7 @@ export function settingsFor(limit: keyof Limits, amount: number, version: 1 | 2)
 }
 
 /** Takes the contents of `/proc/self/cgroup` and `/proc/self/mountinfo`. */
-export function findHierarchy(controller: string, membership: string, mountinfo: string): Hierarchy {
+function findHierarchy(controller: string, membership: string, mountinfo: string): Hierarchy {
   const listed = `(?:\\S*,)?${controller}(?:,\\S*)?`;
   const legacy = new RegExp(`^\\d+:${listed}:(.*)$`, "m").exec(membership);
   const [, own] = legacy ?? /^0::(.*)$/m.exec(membership) ?? [];

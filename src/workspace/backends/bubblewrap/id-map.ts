@@ -14,7 +14,7 @@ export function mapIds(pid: number, owner: Owner): void {
 }
 
 /** The service may be in a user namespace itself, and each new range must lie within one of its own. */
-export function exchangeIds(available: string, a: number, b: number): string {
+function exchangeIds(available: string, a: number, b: number): string {
   const partner = (id: number): number => (id === a ? b : id === b ? a : id);
   return [...available.matchAll(/(\d+) +\d+ +(\d+)/g)]
     .flatMap(([, first, count]) => {
