@@ -18,6 +18,8 @@ import { Retry } from "./retry.ts";
 
 /** The service sends a heartbeat every 15 s, so a stream that is silent for this long is dead. */
 const STREAM_SILENCE_MS = 45_000;
+/** A stream that stayed open this long has ended an outage, even if it had nothing to say. */
+const STEADY_MS = 1000;
 
 export interface ConnectOptions {
   /** As `drover serve` printed it. */
@@ -81,9 +83,11 @@ export function httpTransport({ url, token, retryMs = 60_000, fetch: send = fetc
     let resumed: object = input;
     while (true) {
       using connection = linked(request.signal);
+      let steadyAt = Number.POSITIVE_INFINITY;
       try {
         const response = await exchange(name, resumed, { ...options, signal: connection.signal });
         await requireType(response, "text/event-stream");
+        steadyAt = Date.now() + STEADY_MS;
         for await (const { id, data } of serverEvents(response, connection)) {
           if (retry.hasFailed) retry = newRetry(request.signal);
           if (id) resumed = { ...input, after: Number(id) };
@@ -91,6 +95,7 @@ export function httpTransport({ url, token, retryMs = 60_000, fetch: send = fetc
         }
         return;
       } catch (error) {
+        if (retry.hasFailed && Date.now() >= steadyAt) retry = newRetry(request.signal);
         await retry.after(error);
       }
     }
