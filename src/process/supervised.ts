@@ -7,6 +7,8 @@ import { type ProcessOwner, Scope } from "./scope.ts";
 
 /** A driver knows best why its CLI ended during the handshake, so it gets this long to say so. */
 const EXPLAIN_MS = 1000;
+/** Codex 0.177 and Grok 1.0 grow with every turn, so a process that has served this many is not kept idle. */
+const MAX_LEASES = 1000;
 
 export interface ProcessInfo {
   readonly agentId: string;
@@ -34,6 +36,7 @@ export class Supervised {
   readonly #started = deferred<unknown>();
   readonly #users = { leases: 0, holds: 0 };
   #state: { phase: "waiting" | "starting" } | { phase: "running"; client: unknown } = { phase: "waiting" };
+  #leasesGiven = 0;
   #retired = false;
   #superseded = false;
 
@@ -68,6 +71,7 @@ export class Supervised {
   }
 
   async lease(signal?: AbortSignal): Promise<Lease<unknown>> {
+    this.#leasesGiven += 1;
     const use = this.#use("leases");
     try {
       return { ...use, client: await abortable(this.#started.promise, signal), scope: this.scope };
@@ -123,7 +127,8 @@ export class Supervised {
   #review(): void {
     if (this.scope.signal.aborted) return;
     const unused = this.#users.leases === 0 && (this.#users.holds === 0 || this.#superseded);
-    if (unused && (this.#retired || this.#state.phase === "waiting")) void this.scope.close();
+    const isSpent = this.#retired || this.#leasesGiven >= MAX_LEASES;
+    if (unused && (isSpent || this.#state.phase === "waiting")) void this.scope.close();
     else this.#options.onIdle(unused && this.#state.phase === "running");
   }
 }

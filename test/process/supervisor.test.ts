@@ -77,6 +77,18 @@ describe("leases", () => {
     expect(grants[0][Symbol.dispose]).toHaveBeenCalledOnce();
   });
 
+  test("a process that has served a thousand leases is replaced once it has no work", async () => {
+    const { lease } = supervise();
+    const first = await lease(STAY);
+    const hold = first.scope.hold();
+    release(first);
+    for (let count = 0; count < 1000; count += 1) release(await lease(STAY));
+    expect(first.scope.signal.aborted).toBe(false);
+    release(hold);
+    await first.scope.gone;
+    expect((await lease(STAY)).scope).not.toBe(first.scope);
+  });
+
   test("retire lets the work finish and gives no more", async () => {
     const { lease, supervisor } = supervise();
     const old = await lease(STAY);
