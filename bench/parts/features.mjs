@@ -136,7 +136,6 @@ async function commands() {
     "run, small project": [["run", ...codex, "--dir", small], HELLO],
     "run, large project": [["run", ...codex, "--dir", large], HELLO],
     "run, a reply of 5,000 deltas": [["run", ...codex, "--dir", small], BURST],
-    "chat, one prompt": [["chat", ...codex, "--dir", small], `${HELLO}\n`],
     "run, on a service": [["run", ...codex, "--url", service.url], HELLO],
   };
   return interleaved(lines, { samples: 3, warmUps: 0 }, ([args, input = ""]) =>
