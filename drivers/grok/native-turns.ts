@@ -29,6 +29,10 @@ interface Running {
   readonly end?: (outcome: TurnResult | Failure) => void;
   calledModel?: boolean;
   errorType?: string;
+  /** From a retry's announcement until a model call is complete. */
+  isRetrying?: boolean;
+  /** Tells the model call that spoke last from the others. */
+  streamStartMs?: unknown;
 }
 
 /** Follows a session's native turns. One that no prompt of the host's claims is a turn that the agent started. */
@@ -95,13 +99,22 @@ export class NativeTurns {
   }
 
   calledModel(): void {
-    if (this.#latest) this.#latest.calledModel = true;
+    if (this.#latest) Object.assign(this.#latest, { calledModel: true, isRetrying: false });
+  }
+
+  /** Grok 1.0.41 may announce a retry before it has sent the failed call's last words. */
+  aboutToSpeak(streamStartMs: unknown): void {
+    const running = this.#latest;
+    if (!running) return;
+    if (running.isRetrying && streamStartMs !== running.streamStartMs) running.turn?.retractMessage();
+    running.streamStartMs = streamStartMs;
   }
 
   retried({ type, attempt, max_retries: maxRetries, error_type: errorType }: UpdateOf<"retry_state">): void {
     const running = this.#latest;
     if (running) running.errorType = errorType;
     if (type !== "retrying") return;
+    if (running) running.isRetrying = true;
     running?.turn?.retractMessage();
     const args = { attempt: String(attempt), maxRetries: String(maxRetries) };
     running?.turn?.emit({ type: "runtime_status", code: "retrying", args });

@@ -108,8 +108,12 @@ export class GrokSession implements SessionHooks {
       case "plan":
         // As a turn ends, Grok 1.0.41 sends the plan again, with no `_meta` and with its running steps shown as done.
         return _meta === undefined;
+      case "agent_thought_chunk":
+        this.turns.aboutToSpeak(Object(_meta).streamStartMs);
+        return false;
       case "agent_message_chunk": {
         if (this.turns.silent) return true;
+        this.turns.aboutToSpeak(Object(_meta).streamStartMs);
         const delta = command && CommandOutput.safeParse(update).data?.content.text;
         if (delta) acp.turn?.emit({ type: "command_output", command, delta });
         return Boolean(delta);
