@@ -31,9 +31,16 @@ const extension: AcpExtension<GrokSettings> = {
   }),
 
   /** In Grok 1.0.41 a session opens on whatever another one chose last, so the defaults are those of the handshake. */
-  choose({ model, effort }, { planMode }, { connection }): Choices {
+  choose({ model, effort }, { planMode }, { connection, choices }): Choices {
     const chosen = catalogOf(connection).find((option) => (model ? option.id === model : option.default));
-    return { model: model ?? chosen?.id, effort: effort ?? chosen?.defaultEffort, mode: planMode ? "plan" : "default" };
+    const mode = planMode ? "plan" : "default";
+    const offered = choices.menu("model")?.values.map(({ id }) => id) ?? [];
+    if (!model && chosen && offered.length > 0 && !offered.includes(chosen.id)) {
+      // A process that could not fetch the models at its start names built-in ones. The next will know the default.
+      connection.scope.retire();
+      return { model: offered[0], effort, mode };
+    }
+    return { model: model ?? chosen?.id, effort: effort ?? chosen?.defaultEffort, mode };
   },
 
   attach: (session) => new GrokSession(session),

@@ -23,3 +23,15 @@ test("a failed call's words are taken back, also when they come after the retry 
   expect(types.indexOf("text_retracted")).toBeGreaterThan(types.indexOf("runtime_status"));
   expect((await run.record).text).toBe("The answer is 42.");
 });
+
+test("a process that began without the endpoint's models serves its turn, and is replaced", async () => {
+  const taps = wiretap((line) => {
+    const isFirstHandshake = taps.length === 1 && line.includes('"agentVersion"');
+    return [`${isFirstHandshake ? line.replaceAll("grok-scripted", "grok-built-in") : line}\n`];
+  });
+  const stage = await begin();
+  const thread = await (await stage.newAgent({ model: undefined })).createThread();
+  const answer = await stage.converse(thread);
+  await taps[0].scope.gone;
+  expect(await stage.recall(thread)).toContain(answer);
+});
