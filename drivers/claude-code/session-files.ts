@@ -1,12 +1,12 @@
 import {
   type AgentContext,
+  directoriesIn,
   hasCode,
   JsonObject,
   parseJson,
   readFileIfPresent,
   removeAll,
   type SessionEraser,
-  unlessMissing,
 } from "agent-drover/driver";
 import type { Settings } from "./settings.ts";
 import { State } from "./state.ts";
@@ -59,6 +59,5 @@ export function lacksMessages(transcript: string, anchor: string): boolean {
 /** One for each directory that the CLI has been started in. */
 async function projectDirectories({ workspace, home }: AgentContext): Promise<string[]> {
   const projects = `${home}/.claude/projects`;
-  const entries = (await workspace.files.list(projects).catch(unlessMissing)) ?? [];
-  return entries.filter(({ kind }) => kind === "directory").map(({ name }) => `${projects}/${name}`);
+  return (await directoriesIn(workspace, projects)).map((name) => `${projects}/${name}`);
 }

@@ -19,6 +19,12 @@ export function readFileIfPresent(
     .catch(unlessMissing);
 }
 
+/** Their names. None for a missing path. */
+export async function directoriesIn({ files }: HasFiles, path: string): Promise<string[]> {
+  const entries = (await files.list(path).catch(unlessMissing)) ?? [];
+  return entries.filter(({ kind }) => kind === "directory").map(({ name }) => name);
+}
+
 /** Removes those of the names that are in the directory, such as settings that a shell left for a CLI's next start. */
 export async function removeAll({ files }: HasFiles, directory: string, names: readonly string[]): Promise<void> {
   await Promise.all(names.map((name) => files.remove(posix.join(directory, name)).catch(unlessMissing)));

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { removeAll, type SessionEraser, unlessMissing, type Workspace } from "agent-drover/driver";
+import { directoriesIn, removeAll, type SessionEraser } from "agent-drover/driver";
 import { z } from "zod";
 import { stateOf } from "../../acp/index.ts";
 import { grokHome } from "../home.ts";
@@ -27,8 +27,3 @@ export const erasure: SessionEraser<GrokSettings> = {
     }
   },
 };
-
-async function directoriesIn({ files }: Workspace, path: string): Promise<string[]> {
-  const entries = (await files.list(path).catch(unlessMissing)) ?? [];
-  return entries.filter(({ kind }) => kind === "directory").map(({ name }) => name);
-}

@@ -30,6 +30,7 @@ export async function spawn({ tag, command, args, env, cwd, pipes }: CallRequest
       cwd,
       env: { ...env, [TAG_VARIABLE]: tag },
       detached: true,
+      // A copy, because Node pads the list that it is given.
       stdio: [...sockets],
     });
     const exit = new Promise<CallReply<"wait">>((resolve) => {

@@ -15,7 +15,7 @@ import { isWithin, type Mount } from "../mounts.ts";
 /** The host's programs, as a workspace gets them. */
 export interface System {
   readonly mounts: readonly Mount[];
-  /** Small files. Bubblewrap copies one in a tenth of the time that it takes to mount it. */
+  /** Small files. Bubblewrap copies one faster than it mounts it. */
   readonly files: readonly string[];
   readonly links: readonly { readonly path: string; readonly to: string }[];
   readonly node: string;
